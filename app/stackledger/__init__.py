@@ -1,0 +1,1 @@
+"""Model stacking as a team service."""

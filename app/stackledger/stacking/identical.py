@@ -1,0 +1,36 @@
+"""Columns that are exact copies of each other, and so share their weight."""
+
+import numpy as np
+
+from stackledger.stacking.arrays import Floats
+
+MOST_ROWS_AT_ONCE = 4096
+
+
+def identical_columns(values: Floats, row_weights: Floats | None) -> list[list[int]]:
+    """Sets of columns that agree on every row with weight.
+
+    Sets are split on ever longer runs of rows, so distinct columns cost only a glance.
+    """
+    n_rows, n_models = values.shape
+    sets = [list(range(n_models))] if n_models > 1 else []
+    start, length = 0, 4
+    while sets and start < n_rows:
+        rows = slice(start, start + length)
+        counted = slice(None) if row_weights is None else row_weights[rows] > 0
+        refined: list[list[int]] = []
+        for columns in sets:
+            by_content: dict[bytes, list[int]] = {}
+            # Adding zero turns -0.0 into 0.0, whose bytes differ.
+            for column, cells in zip(columns, values[rows, columns][counted].T + 0.0, strict=True):
+                by_content.setdefault(cells.tobytes(), []).append(column)
+            refined += [same for same in by_content.values() if len(same) > 1]
+        sets, start, length = refined, start + length, min(8 * length, MOST_ROWS_AT_ONCE)
+    return sets
+
+
+def share_equally(weights: Floats, sets: list[list[int]]) -> Floats:
+    shared = np.array(weights)
+    for columns in sets:
+        shared[..., columns] = shared[..., columns].mean(axis=-1, keepdims=True)
+    return shared

@@ -1,0 +1,30 @@
+"""The difference between two totals over the same units, with its uncertainty."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Units
+
+
+class Paired(NamedTuple):
+    """None stands for undefined: one unit has no spread, and -inf minus -inf no value."""
+
+    difference: float | None
+    standard_error: float | None
+    interval: tuple[float, float] | None
+
+
+def paired_difference(first: Floats, second: Floats, units: Units, level: float = 0.95) -> Paired:
+    """First minus second, from each row's part of the two totals, with a t interval."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        differences = units.sums(first - second)
+        total = float(differences.sum())
+        if not math.isfinite(total) or units.count < 2:
+            return Paired(None if math.isnan(total) else total, None, None)
+        error = math.sqrt(units.count) * float(differences.std(ddof=1))
+    margin = error * float(stdtrit(units.count - 1, (1 + level) / 2))
+    return Paired(total, error, (total - margin, total + margin))

@@ -1,0 +1,40 @@
+"""Seeded random numbers and folds that do not depend on how work is split or rows are ordered."""
+
+import numpy as np
+
+from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.dataset import Dataset
+
+
+def stream(seed: int, *position: int) -> np.random.Generator:
+    """An independent generator for each position under one seed."""
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=position)))
+
+
+def row_signatures(data: Dataset) -> Floats:
+    """A number per row that depends on its content alone, and that differs where content does."""
+    by_name = sorted(range(len(data.models)), key=data.models.__getitem__)
+    # A constant added to a row of log densities changes nothing, so it is taken off.
+    origin = data.values.max(axis=1) if data.y is None else data.y
+    origin = np.where(origin > -np.inf, origin, 0.0)
+    signatures = np.zeros(data.n_rows)
+    for column, factor in zip(by_name, 1 + stream(0).random(len(by_name)), strict=True):
+        distance = data.values[:, column] - origin
+        signatures += factor * np.where(distance > -np.inf, distance, -1e4)
+    return signatures
+
+
+def deal_folds(data: Dataset, folds: int, seed: int) -> Indices:
+    """Each row's fold. Units stay whole, and each group is spread evenly over the folds."""
+    units = data.units
+    signatures = units.sums(row_signatures(data) * data.mass)
+    order = np.argsort(signatures, kind="stable")[stream(seed).permutation(units.count)]
+    if data.groups is not None:
+        # A level's code depends on the order of the rows; its name does not.
+        level = np.zeros(units.count, dtype=np.intp)
+        for rank, (_, rows) in enumerate(sorted(data.groups.rows_by_name().items())):
+            level[units.of_row[rows[data.mass[rows] > 0]]] = rank
+        order = order[np.argsort(level[order], kind="stable")]
+    fold_of_unit = np.empty(units.count, dtype=np.intp)
+    fold_of_unit[order] = np.arange(units.count) % folds
+    return fold_of_unit[units.of_row]

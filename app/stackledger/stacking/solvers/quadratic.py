@@ -1,0 +1,58 @@
+"""The Newton step under lower bounds: minimise d'Hd / 2 + g'd subject to d >= lowest."""
+
+import numpy as np
+from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
+from scipy.optimize import nnls
+
+from stackledger.errors import NotCertifiedError
+from stackledger.stacking.arrays import Floats
+
+# Dependent columns make H singular. Damping the step, rather than penalising the weights, leaves
+# the optimum where it is.
+DAMPINGS = (1e-12, 1e-9, 1e-6, 1e-3)
+PIVOTING_PAYS_FROM = 48
+MOST_PIVOTS = 12
+
+
+def bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
+    """A coordinate that ends on its bound equals `lowest` exactly."""
+    size = len(gradient)
+    for damping in DAMPINGS:
+        damped = hessian.copy()
+        diagonal = damped.reshape(-1)[:: size + 1]
+        diagonal += damping * (1 + diagonal)
+        if size >= PIVOTING_PAYS_FROM and (step := _pivot(damped, gradient, lowest)) is not None:
+            return step
+        root, failed = dpotrf(damped)
+        if not failed:
+            target, _ = dtrtrs(root, -gradient - damped @ lowest, trans=1)
+            return lowest + nonnegative_least_squares(root, target)
+    raise NotCertifiedError("The curvature is not finite. Look for row weights of extreme size.")
+
+
+def nonnegative_least_squares(matrix: Floats, target: Floats) -> Floats:
+    try:
+        solution: Floats = nnls(matrix, target, maxiter=30 * matrix.shape[1])[0]
+    except RuntimeError as error:
+        raise NotCertifiedError(
+            "The active-set search did not settle. Leave out near-duplicate models."
+        ) from error
+    return solution
+
+
+def _pivot(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats | None:
+    """Move every misplaced coordinate at once, where NNLS moves one. It can cycle: then None."""
+    free = (lowest < 0) | (gradient < 0)
+    for _ in range(MOST_PIVOTS):
+        step = np.where(free, 0.0, lowest)
+        if not free.any():
+            return None
+        pull = (gradient + hessian @ step)[free]
+        _, step[free], failed = dposv(hessian[free][:, free], -pull)
+        if failed:
+            return None
+        misplaced = np.where(free, step < lowest, gradient + hessian @ step < 0)
+        if not misplaced.any():
+            return step
+        free ^= misplaced
+    return None

@@ -1,0 +1,1 @@
+"""Applying stored weights to new predictions."""

@@ -1,0 +1,17 @@
+"""Turns uploaded files into one matrix, and says how they were read."""
+
+from stackledger.tables.ids import canonical_ids
+from stackledger.tables.read import read_matrix
+from stackledger.tables.request import ReadLimits, ReadOptions, Source
+from stackledger.tables.table import FileReading, Reading, Table
+
+__all__ = [
+    "FileReading",
+    "ReadLimits",
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "Table",
+    "canonical_ids",
+    "read_matrix",
+]

@@ -1,0 +1,181 @@
+"""CSV and its kin. Regular blocks of lines go to polars; irregular ones are read row by row."""
+
+import io
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from stackledger.tables.formats.dialect import find_delimiter, has_excel_hint, split_records
+from stackledger.tables.formats.records import FIRST_RECORDS, Layout, Record, find_layout
+from stackledger.tables.formats.text import Text, decode
+from stackledger.tables.grid import Batch, Cells, Grid, Wanted
+from stackledger.tables.notation import Notation
+from stackledger.tables.request import ReadLimits, ReadOptions
+from stackledger.tables.table import FileReading, Rows
+
+BLOCK_BYTES = 16 << 20
+_SMALLEST_BLOCK_BYTES = 1 << 18
+_LINES_IN_A_CELL = 100
+
+
+def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Grid:
+    delimiter = find_delimiter(text.head, options.delimiter)
+    file = FileReading(text.name, "csv", encoding=text.encoding, delimiter=delimiter)
+    first = list(islice(split_records(text.name, text.head, delimiter), FIRST_RECORDS))
+    if has_excel_hint(text.head):
+        first[0] = Record(1, [])
+    limits.check_width(text.name, max((record.extent for record in first), default=0))
+    layout = find_layout(file, first, options)
+    limits.check_width(text.name, len(layout.header))
+    load = partial(_load, text.file, layout, delimiter, options)
+    return Grid(file, layout.header, layout.numeric, load, headerless=options.header_line == 0)
+
+
+def _load(
+    stream: BinaryIO, layout: Layout, delimiter: str, options: ReadOptions, wanted: Wanted
+) -> Cells:
+    notation = layout.notation(wanted.numbers, options)
+    layout.file.decimal = notation.decimal
+    stream.seek(0)
+    for _ in range(layout.first_line - 1):
+        stream.readline()
+    parser = _BlockParser(layout, delimiter, notation, wanted)
+    for block in _blocks(stream, BLOCK_BYTES):
+        parser.add(block)
+    # Each batch is freed once it has been copied.
+    batches = (parser.batches.popleft() for _ in range(len(parser.batches)))
+    return Cells(parser.n_rows, batches, np.concatenate(parser.lines), notation)
+
+
+def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    """Whole records, each block led by a line break.
+
+    The break also keeps polars from taking a block that starts with "x^" for zlib data.
+    """
+    start = stream.tell()
+    end = stream.seek(0, io.SEEK_END)
+    while start < end:
+        stream.seek(min(start + size, end))
+        stream.readline()
+        stop = stream.tell()
+        stream.seek(max(start - 1, 0))
+        block = stream.read(stop - stream.tell())
+        if not start:
+            block = b"\n" + block
+        if b'"' in block and _count(block, '"') % 2:
+            block += _rest_of_quoted_cell(stream)
+        start = stream.tell()
+        yield block
+
+
+def _rest_of_quoted_cell(stream: BinaryIO) -> bytes:
+    lines = []
+    for line in islice(iter(stream.readline, b""), _LINES_IN_A_CELL):
+        lines.append(line)
+        if line.count(b'"') % 2:
+            break
+    return b"".join(lines)
+
+
+def _count(block: bytes, mark: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
+
+
+class _BlockParser:
+    def __init__(self, layout: Layout, delimiter: str, notation: Notation, wanted: Wanted) -> None:
+        self._layout, self._delimiter = layout, delimiter
+        self._notation, self._wanted = notation, wanted
+        self._line = layout.first_line
+        self.batches: deque[Batch] = deque()
+        self.lines: list[Rows] = [np.empty(0, np.int64)]
+        self.n_rows = 0
+
+    def add(self, block: bytes) -> None:
+        if batch := self._regular(block):
+            height = len(next(iter(batch.values())))
+            self._keep(batch, np.arange(self._line, self._line + height, dtype=np.int64))
+            self._line += height
+        elif len(pieces := self._pieces(block)) > 1:
+            for piece in pieces:
+                self.add(piece)
+        else:
+            file = self._layout.file
+            text, encoding = decode(file.name, block)
+            if encoding != "utf-8":
+                file.encoding = encoding
+            records = split_records(file.name, text[1:], self._delimiter, self._line)
+            self._keep(*self._layout.batch(records, self._wanted))
+            self._line += text.count("\n") - 1
+
+    def _pieces(self, block: bytes) -> list[bytes]:
+        """So that one odd line sends only its neighbours down the slow path."""
+        if len(block) < 4 * _SMALLEST_BLOCK_BYTES:
+            return [block]
+        stream = io.BytesIO(block)
+        stream.seek(1)
+        return list(_blocks(stream, _SMALLEST_BLOCK_BYTES))
+
+    def _keep(self, batch: Batch, lines: Rows) -> None:
+        self.n_rows += len(lines)
+        self._wanted.check_rows(self.n_rows)
+        self.batches.append(batch)
+        self.lines.append(lines)
+
+    def _regular(self, block: bytes) -> Batch | None:
+        """The block's columns, if each line is one whole row and each number is readable."""
+        numbers = self._wanted.numbers
+        if not numbers:
+            return None
+        # Told of decimal commas, polars still reads 1.234 as a fraction, and not as thousands.
+        typed = self._notation.decimal == "." or b"." not in block
+        columns = (typed and self._split(block, set(numbers))) or self._split(block, set())
+        if not columns:
+            return None
+        for column in numbers:
+            if columns[column].dtype == pl.String:
+                columns[column] = self._notation.parse(columns[column])
+            if columns[column].has_nulls():
+                return None
+        height = len(columns[0])
+        # polars pads a short row with nulls, and a quoted cell may span lines.
+        if columns[-1].has_nulls() and (
+            _count(block, self._delimiter) != height * (len(columns) - 1)
+            or any(c.dtype == pl.String and self._holds_delimiter(c) for c in columns)
+        ):
+            return None
+        if b'"' in block and (
+            _count(block, "\n") != height + block.endswith(b"\n")
+            or any(c.dtype == pl.String and _holds_quote(c) for c in columns)
+        ):
+            return None
+        return {column: columns[column] for column in (*numbers, *self._wanted.labels)}
+
+    def _holds_delimiter(self, cells: pl.Series) -> bool:
+        return cells.str.contains(self._delimiter, literal=True).any()
+
+    def _split(self, block: bytes, numbers: set[int]) -> list[pl.Series] | None:
+        width = len(self._layout.header)
+        try:
+            return pl.read_csv(
+                block,
+                has_header=False,
+                skip_lines=1,
+                separator=self._delimiter,
+                schema={
+                    f"column_{c + 1}": pl.Float64 if c in numbers else pl.String
+                    for c in range(width)
+                },
+                decimal_comma=self._notation.decimal == ",",
+            ).get_columns()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return None
+
+
+def _holds_quote(cells: pl.Series) -> bool:
+    """polars keeps the quote marks of a cell that has a space before them."""
+    return cells.str.contains('"', literal=True).any()

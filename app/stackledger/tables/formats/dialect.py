@@ -1,0 +1,76 @@
+"""Splits text into records, and finds the delimiter that does so."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from stackledger.errors import InvalidInputError
+from stackledger.tables.formats.records import Record
+from stackledger.tables.notation import looks_like_number
+
+_BY_NAME = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n', re.IGNORECASE)
+_LINES_TO_COMPARE = 40
+_CELLS_TO_COMPARE = 30
+_PADDING = " \t\r\n\u00a0\u202f\u2009\u3000\u200b\ufeff\x1a"
+
+
+def split_records(name: str, text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            yield Record(line, [cell.strip(_PADDING) for cell in cells])
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InvalidInputError(
+            f"The row in line {line} of {name} cannot be split into cells. Look for a quote mark "
+            "that is never closed, or a line break inside a cell.",
+            file=name,
+            line=line,
+        ) from None
+
+
+def has_excel_hint(head: str) -> bool:
+    return _EXCEL_HINT.match(head) is not None
+
+
+def find_delimiter(head: str, declared: str | None) -> str:
+    """The delimiter that yields the most numbers; a comma loses ties, as it may be a decimal."""
+    hint = _EXCEL_HINT.match(head)
+    if declared is not None or hint:
+        delimiter = _BY_NAME.get(declared, declared) if declared is not None else hint and hint[1]
+        if not delimiter or delimiter not in tuple("\t ,;|:^~!@/\\"):
+            raise InvalidInputError(
+                "`delimiter` must be one mark, such as a comma, semicolon or bar, or `tab` or "
+                "`space`."
+            )
+        return delimiter
+    lines = list(islice(filter(str.strip, head.split("\n")), _LINES_TO_COMPARE))
+    one_column = all(looks_like_number(line.strip()) for line in lines[1:])
+    if one_column and len(lines) > 1 and not re.search(r"[,;\t]|^[-+.\d]", lines[0]):
+        return ";" if any("," in line for line in lines) else ","
+    numbers = {mark: _count_numbers(lines, mark) for mark in "\t;|, "}
+    if numbers["\t"] or numbers[";"]:
+        del numbers[" "]
+    best = max(numbers, key=numbers.__getitem__)
+    return best if numbers[best] else max(",;\t|", key="".join(lines).count)
+
+
+def _count_numbers(lines: list[str], delimiter: str) -> int:
+    """Among the rows of the commonest width."""
+    by_width: Counter[int] = Counter()
+    for line in lines:
+        cells = re.sub(r'"[^"]*"', _unquote, line).strip(" \r").split(delimiter)
+        if len(cells) > 1:
+            cells = [cell for cell in cells if cell] if delimiter == " " else cells
+            compared = cells[-_CELLS_TO_COMPARE:]
+            by_width[len(cells)] += sum(looks_like_number(cell.strip()) for cell in compared)
+    return max(by_width.values(), default=0)
+
+
+def _unquote(cell: re.Match[str]) -> str:
+    return "0" if looks_like_number(cell[0][1:-1].strip()) else "text"

@@ -1,0 +1,38 @@
+"""Parquet files."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stackledger.tables.formats.mapped import MappedFile
+from stackledger.tables.formats.typed import BATCH_CELLS, typed_grid
+from stackledger.tables.grid import Grid
+from stackledger.tables.request import ReadLimits, Source
+from stackledger.tables.table import FileReading
+from stackledger.tables.wording import refusing_damage
+
+
+def open_parquet(source: Source, limits: ReadLimits) -> Grid:
+    with refusing_damage(source.name, "Parquet"):
+        mapped = MappedFile(source.file)
+        buffer = pa.py_buffer(mapped.data)
+        metadata = pq.read_metadata(pa.BufferReader(buffer))
+        limits.check_width(source.name, metadata.num_columns)
+        groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+        limits.check_decompressed(source.name, sum(abs(group.total_byte_size) for group in groups))
+        # Kept as a dictionary, a string that is repeated is not unpacked once per row.
+        text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
+        parquet = pq.ParquetFile(
+            pa.BufferReader(buffer), metadata=metadata, read_dictionary=text, pre_buffer=False
+        )
+        schema = parquet.schema_arrow
+
+        def read(columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
+            names = [schema.names[column] for column in columns]
+            for batch in parquet.iter_batches(BATCH_CELLS // len(names) + 1, columns=names):
+                yield batch.select(names)
+                mapped.release_pages()
+
+        n_rows = sum(max(group.num_rows, 0) for group in groups)
+        return typed_grid(FileReading(source.name, "parquet"), schema, n_rows, read, limits)

@@ -1,0 +1,49 @@
+"""What a column's name suggests."""
+
+import re
+import unicodedata
+
+ID_NAMES = ("subject", "observation", "id")
+MODEL_COLUMN_NAMES = ("model", "model_name", "candidate", "variable", "name")
+
+# What pandas and readr call a column that had no name when they read or stored it.
+_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_0__")
+_NOT_A_MODEL = re.compile(
+    r"(fold|split|repeat|seed|time|tad|day|week|month|year|date|exposure|weight|wt|offset|jacobian"
+    r"|age|sex|bmi|height|dose|amt|dv|mdv|evid|conc|concentration|n|nobs|n_obs|count|row|index|obs"
+    r"|class|label|target|truth|actual|observed|outcome|response|y_true|y_obs|y_test|group|site"
+    r"|patient|subject|total|sum|pareto_k|(sample|row|case)_weight|log_(exposure|jacobian))s?"
+    r"(_(\d+|no|nr|number|s|min|h|hr|hours|days|years|kg|cm|mg))?"
+    r"|.+_(id|index|class|label)|(cv|test)_fold"
+)
+_A_MODEL = re.compile(
+    r"(.*_)?(model|mod|m|k_?nn|\d*nn|nearest|neighbou?rs?|(decision)?tree|stump|cart|rpart|dt|rf"
+    r"|forest|svm|svc|bayes|nb|glm|gbm|xgb|clf|classifier|pred|prediction|baseline|constant)"
+    r"\d*(_.*)?"
+)
+
+
+def folded(name: str) -> str:
+    """The name without letter case, outer spaces or a choice of Unicode form."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def is_unnamed(name: str) -> bool:
+    return _UNNAMED.fullmatch(name) is not None
+
+
+def suggests_no_model(name: str) -> bool:
+    return _NOT_A_MODEL.fullmatch(_words(name)) is not None
+
+
+def suggests_model(name: str, models: list[str]) -> bool:
+    """Whether it names a kind of model, or continues a series such as A, B or run1, run2."""
+    if _A_MODEL.fullmatch(_words(name)):
+        return True
+    if len(name) == 1:
+        return any(len(model) == 1 and abs(ord(model) - ord(name)) == 1 for model in models)
+    return any(re.sub(r"\d+", "", model) == re.sub(r"\d+", "", name) for model in models)
+
+
+def _words(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", folded(name[:100])))

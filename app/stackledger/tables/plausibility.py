@@ -1,0 +1,57 @@
+"""Refuses numbers that were probably never meant as scores, since a fit would not notice."""
+
+import numpy as np
+
+from stackledger.errors import InvalidInputError
+from stackledger.tables.names import suggests_model, suggests_no_model
+from stackledger.tables.table import Floats
+from stackledger.tables.wording import quoted
+
+_FIRST_ROWS = 256
+_CHANCE = 0.02
+_ROWS_TO_TRUST_SIGNS = 20
+_ROWS_TO_TRUST_COUNTING = 6
+
+
+def refuse_by_name(file: str, name: str) -> None:
+    if suggests_no_model(name):
+        raise _not_a_model(file, name, "its name is not that of a model")
+
+
+def refuse_by_values(file: str, names: list[str], values: Floats, scale: str) -> None:
+    head = values[:_FIRST_ROWS]
+    whole_cells = head == np.floor(head)
+    whole = whole_cells.all(axis=0)
+    for column in np.flatnonzero(whole):
+        whole[column] = np.array_equal(values[:, column], np.floor(values[:, column]))
+    fractional = [name for name, is_whole in zip(names, whole, strict=True) if not is_whole]
+    # In a small typed example, a column can be whole by chance.
+    by_chance = not fractional or whole_cells[:, ~whole].mean() ** len(values) > _CHANCE
+    for column in np.flatnonzero(whole):
+        name, cells = names[column], values[:, column]
+        if not np.isfinite(cells).all() or suggests_model(name, fractional or _others(names, name)):
+            continue
+        if len(cells) >= _ROWS_TO_TRUST_COUNTING and (np.diff(cells) == 1).all():
+            raise _not_a_model(file, name, "it counts the rows")
+        # Labels, folds and counts are not negative; rounded log densities are.
+        if not by_chance and not (scale == "log_density" and cells.max() <= 0 > cells.min()):
+            raise _not_a_model(file, name, "it holds whole numbers beside fractional scores")
+    if scale == "log_density" and len(values) >= _ROWS_TO_TRUST_SIGNS:
+        positive = (head > 0).all(axis=0)
+        if positive.any() and (head <= 0).all(axis=0).sum() > len(names) / 2:
+            name = names[positive.argmax()]
+            raise _not_a_model(file, name, "it is positive where the other columns are negative")
+
+
+def _others(names: list[str], name: str) -> list[str]:
+    return [other for other in names if other != name]
+
+
+def _not_a_model(file: str, name: str, reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"Column {quoted(name)} of {file} does not look like a model: {reason}. Name it in "
+        "`ignore`, `attributes`, `subject_column`, `observation_column`, `y_column` or "
+        "`weight_column`; or, if it is a model, list the models in `models`.",
+        file=file,
+        column=name,
+    )

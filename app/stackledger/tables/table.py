@@ -1,0 +1,77 @@
+"""What a caller gets back: the matrix, and a report that holds none of its values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.int64]
+
+MAX_LISTED_LINES = 20
+
+
+@dataclass
+class FileReading:
+    """How one file was read. Lines count from 1, and only the first skipped ones are listed."""
+
+    name: str
+    format: str
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    table: int | None = None
+    header_line: int | None = None
+    skipped_lines: list[int] = field(default_factory=list)
+    n_skipped_lines: int = 0
+
+    def skip(self, line: int) -> None:
+        self.n_skipped_lines += 1
+        if len(self.skipped_lines) < MAX_LISTED_LINES:
+            self.skipped_lines = sorted([*self.skipped_lines, line])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How an upload was read. A column with no name in the header is given as ""."""
+
+    files: list[FileReading]
+    layout: Literal["wide", "long"]
+    combine: Literal["join", "append", "append_and_join"] | None
+    subject_column: str | None
+    observation_column: str | None
+    y_column: str | None
+    weight_column: str | None
+    models: list[str]
+    attributes: list[str]
+    ignored: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`values` is n x M, column-major, on the declared scale, and never NaN.
+
+    `offsets` are to be added to each model's log density. `locate` turns a row index into words
+    such as "line 7 of stacking.csv".
+    """
+
+    models: tuple[str, ...]
+    values: Floats
+    subjects: pl.Series | None
+    observations: pl.Series | None
+    y: Floats | None
+    row_weights: Floats | None
+    attributes: dict[str, pl.Series]
+    offsets: dict[str, Floats]
+    record_counts: Floats | None
+    report: Reading
+    locate: Callable[[int], str]
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values)

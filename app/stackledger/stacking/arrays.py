@@ -1,4 +1,4 @@
-"""Names for the array types that the mathematics passes around."""
+"""The array types that the mathematics passes around, and picking from long arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,24 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def largest(values: Floats, count: int) -> Indices:
+    """The positions of the `count` largest values, largest first; ties go to the earliest."""
+    if len(values) > 64 * count:
+        # The threshold of a sample is reached by at least `count` values, and rarely by many more.
+        threshold = np.partition(values[::16], -count)[-count]
+        chosen = np.flatnonzero(values > threshold)
+        if len(chosen) < count:
+            chosen = np.append(chosen, np.flatnonzero(values == threshold)[:count])
+    else:
+        chosen = np.arange(len(values))
+    return chosen[np.argsort(-values[chosen], kind="stable")[:count]]
+
+
+def evenly_spread(length: int, count: int) -> Indices:
+    """About `count` positions, or all. Golden-ratio steps follow no cycle that rows may have."""
+    if length <= count:
+        return np.arange(length)
+    fractions = np.arange(count) * 0.6180339887498949 % 1
+    return np.unique((fractions * length).astype(np.intp))

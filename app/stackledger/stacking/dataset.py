@@ -1,6 +1,6 @@
 """A matrix of held-out scores or predictions, with what is known about its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.parallel import sum_over_blocks
 
 Kind = Literal["scores", "predictions"]
 
@@ -50,6 +51,11 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def n_counted_rows(self) -> int:
+        """The rows that have weight."""
+        return self.n_rows if self.row_weights is None else int((self.row_weights > 0).sum())
 
     @property
     def outcomes(self) -> Floats:
@@ -96,7 +102,7 @@ class Units:
     def __init__(self, data: Dataset) -> None:
         # Holding `data` itself would make a cycle, and keep its matrix alive until a collection.
         self._subjects, self._row_names = data.subjects, data.row_names
-        self.are_rows = data.subjects is None and (data.row_weights is None or data.mass.all())
+        self.are_rows = data.subjects is None and data.n_counted_rows == data.n_rows
         self.noun = "row" if data.subjects is None else "subject"
         codes = np.arange(data.n_rows) if data.subjects is None else data.subjects.codes
         if self.are_rows:
@@ -113,6 +119,23 @@ class Units:
         if self.are_rows:
             return per_row
         return np.bincount(self.of_row, per_row, self.count).astype(np.float64, copy=False)
+
+    def block_sums(
+        self, chosen: Indices, lines_at: Callable[[Indices], Floats], n_lines: int
+    ) -> Floats:
+        """Lines by chosen units: the totals of `lines_at(rows)`, reading only those units' rows."""
+        if self.are_rows:
+            return lines_at(chosen)
+        position = np.full(self.count, -1)
+        position[chosen] = np.arange(len(chosen))
+        rows = np.flatnonzero((position >= 0)[self.of_row])
+
+        def totals(block: slice) -> Floats:
+            owners = position[self.of_row[rows[block]]]
+            lines = lines_at(rows[block])
+            return np.array([np.bincount(owners, line, len(chosen)) for line in lines])
+
+        return sum_over_blocks(totals, len(rows), n_lines)
 
     def name(self, unit: int) -> str:
         code = int(self._codes[unit])

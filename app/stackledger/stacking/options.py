@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -28,6 +28,10 @@ class Options:
     weights: dict[str, float] | None = None
     log_marginal_likelihoods: dict[str, float] | None = None
     model_priors: dict[str, float] | None = None
+
+    def pooled(self) -> "Options":
+        """The options that give the pooled weights alone."""
+        return replace(self, by=None, shrinkage=None)
 
 
 class Request:

@@ -12,7 +12,10 @@ from stackledger.stacking.results import Certificate
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Weights in column order. `optimum` is work that scoring and diagnostics need not repeat."""
+    """Weights in column order.
+
+    `optimum` and `gradient` (of the penalised loss) are work that diagnostics need not repeat.
+    """
 
     weights: Floats
     certificate: Certificate | None = None
@@ -20,6 +23,7 @@ class Solution:
     group_weights: dict[str, Floats] | None = None
     shrinkage: float | None = None
     optimum: LogScoreOptimum | None = None
+    gradient: Floats | None = None
 
 
 def no_options(request: Request, options: Options, models: tuple[str, ...]) -> Options:

@@ -42,18 +42,21 @@ def solve(data: Dataset, options: Options) -> Solution:
         programme = PinballProblem(*arrays, loss, constraint)
         weights, duals, rounds = programme.solve()
         weights = share_equally(weights, copies)
-        return Solution(weights, programme.certify(weights, duals, rounds))
+        certificate = programme.certify(weights, duals, rounds)
+        return Solution(weights, certificate, gradient=-duals @ data.values)
     if isinstance(loss, Deviance):
         _require_possible_outcomes(data)
         problem = DevianceProblem(*arrays, loss, constraint)
         weights, iterations = problem.solve()
         weights = share_equally(weights, copies)
-        return Solution(weights, problem.certify(weights, iterations))
+        gradient = data.mass * loss.slope(data.outcomes, data.values @ weights) @ data.values
+        return Solution(weights, problem.certify(weights, iterations), gradient=gradient)
     triangle = compress(*arrays, centred=bool(options.intercept), ridge=options.ridge or 0.0)
     weights = constrained_least_squares(triangle.matrix, triangle.target, constraint)
     weights = share_equally(weights, copies)
     intercept = triangle.intercept(weights) if options.intercept else None
-    return Solution(weights, triangle.certify(weights, constraint), intercept)
+    certificate = triangle.certify(weights, constraint)
+    return Solution(weights, certificate, intercept, gradient=triangle.gradient(weights))
 
 
 def _require_possible_outcomes(data: Dataset) -> None:

@@ -22,17 +22,24 @@ RANK_TOLERANCE = 1e-13
 
 @dataclass(frozen=True, eq=False)
 class Triangle:
-    """|matrix w - target|^2 is the objective; `centre` holds the means taken off F and y."""
+    """The objective is scale^2 |matrix w - target|^2; `centre` is what was taken off F and y."""
 
     matrix: Floats
     target: Floats
     centre: Floats
+    scale: float
 
     def intercept(self, weights: Floats) -> float:
         return float(self.centre[-1] - self.centre[:-1] @ weights)
 
+    def gradient(self, weights: Floats) -> Floats:
+        return 2 * self.scale**2 * self._half_gradient(weights)
+
+    def _half_gradient(self, weights: Floats) -> Floats:
+        return self.matrix.T @ (self.matrix @ weights - self.target)
+
     def certify(self, weights: Floats, constraint: Constraint) -> Certificate:
-        gradient = self.matrix.T @ (self.matrix @ weights - self.target)
+        gradient = self._half_gradient(weights)
         norms = np.linalg.norm(self.matrix, axis=0)
         reach = np.linalg.norm(self.target) + norms @ np.abs(weights)
         residual = constraint.residual(weights, gradient, norms * reach)
@@ -74,7 +81,7 @@ def compress(values: Floats, y: Floats, mass: Floats, *, centred: bool, ridge: f
     def factor(run: slice) -> Floats:
         triangle = np.empty((0, n_models + 1))
         for rows in blocks[run]:
-            triangle = np.linalg.qr(np.hstack([triangle.T, lines(rows)]).T, mode="r")
+            triangle = _triangle(np.hstack([triangle.T, lines(rows)]).T)
         return triangle
 
     blocks = row_blocks(n_rows, n_models)
@@ -83,14 +90,23 @@ def compress(values: Floats, y: Floats, mass: Floats, *, centred: bool, ridge: f
         root = _accurate_root(sum_over_blocks(gram_of_differences, n_rows, n_models))
     if root is None:
         parts = parallel_map(factor, spans(len(blocks), max(8, len(blocks) // 4)))
-        root = parts[0] if len(parts) == 1 else np.linalg.qr(np.vstack(parts), mode="r")
+        root = parts[0] if len(parts) == 1 else _triangle(np.vstack(parts))
     else:
         root[:, 1:] += root[:, :1]
     if ridge:
-        variance = mass @ (y - mass @ y / total) ** 2 / total
-        root = np.vstack([root, np.sqrt(ridge * variance) * np.eye(n_models, n_models + 1)])
-    root /= np.abs(root).max() or 1.0
-    return Triangle(root[:, :-1], root[:, -1], centre)
+        penalty = ridge_penalty(y, mass, ridge)
+        root = np.vstack([root, np.sqrt(penalty) * np.eye(n_models, n_models + 1)])
+    scale = float(np.abs(root).max() or 1.0)
+    return Triangle(root[:, :-1] / scale, root[:, -1] / scale, centre, scale)
+
+
+def ridge_penalty(y: Floats, mass: Floats, ridge: float) -> float:
+    """The multiple of |w|^2. Relative to the variance of y, it does not depend on y's unit."""
+    return ridge * float(np.average((y - np.average(y, weights=mass)) ** 2, weights=mass))
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _accurate_root(gram: Floats) -> Floats | None:

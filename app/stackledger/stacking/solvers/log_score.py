@@ -40,8 +40,14 @@ class Point:
 
     @property
     def residual(self) -> float:
-        excess = self.gradient - 1
-        return max(float(excess.max()), -float(excess[self.weights > 0].min()))
+        return float(kkt_residual(self.weights, self.gradient))
+
+
+def kkt_residual(weights: Floats, gradient: Floats) -> Floats:
+    """The largest violation of the optimality conditions, along the last axis."""
+    excess = gradient - 1
+    residual: Floats = np.maximum.reduce(np.abs(excess, out=excess, where=weights > 0), axis=-1)
+    return residual
 
 
 class LogScoreProblem:

@@ -103,7 +103,8 @@ class PinballProblem:
         if total is not None:
             matrix = np.column_stack([matrix, scale / norms])
             cost, bounds = np.append(cost, -total), np.vstack([bounds, [-np.inf, np.inf]])
-        result = linprog(
+        # The stubs of linprog lack bounds for each variable.
+        result = linprog(  # type: ignore[call-overload]
             cost,
             A_ub=matrix if nonnegative else None,
             b_ub=limits if nonnegative else None,

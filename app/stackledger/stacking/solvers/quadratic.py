@@ -56,3 +56,28 @@ def _pivot(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats | None:
             return step
         free ^= misplaced
     return None
+
+
+def bounded_steps(hessians: Floats, gradients: Floats, lowest: Floats) -> Floats:
+    """`bounded_step` for a stack of small problems, which pivot together."""
+    identity = np.eye(gradients.shape[1])
+    damped = hessians + DAMPINGS[0] * identity * (1 + hessians)
+    steps, lines = np.empty_like(gradients), np.arange(len(gradients))
+    free = (lowest < 0) | (gradients < 0)
+    for _ in range(MOST_PIVOTS):
+        hessian, gradient, bound = damped[lines], gradients[lines], lowest[lines]
+        # A bound coordinate's equation is replaced by one that holds it there.
+        system = np.where(free[:, :, None], hessian, identity)
+        try:
+            step = np.linalg.solve(system, np.where(free, -gradient, bound)[..., None])
+        except np.linalg.LinAlgError:
+            break
+        steps[lines] = np.where(free, step[..., 0], bound)
+        misplaced = np.where(free, step[..., 0] < bound, gradient + (hessian @ step)[..., 0] < 0)
+        unsettled = misplaced.any(axis=1)
+        lines, free = lines[unsettled], (free ^ misplaced)[unsettled]
+        if len(lines) <= 2:
+            break
+    for line in lines:
+        steps[line] = bounded_step(hessians[line], gradients[line], lowest[line])
+    return steps

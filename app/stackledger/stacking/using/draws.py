@@ -71,7 +71,7 @@ def draw_quantiles(
 
 def _largest_remainder(weights: Floats, count: int) -> Indices:
     exact = weights / weights.sum() * count
-    shares = exact.astype(np.intp)
+    shares: Indices = exact.astype(np.intp)
     shares[np.argsort(shares - exact, kind="stable")[: count - shares.sum()]] += 1
     return shares
 

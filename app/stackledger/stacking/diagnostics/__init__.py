@@ -1,0 +1,65 @@
+"""A fit together with its explanation, at a small part of the solver's cost."""
+
+from dataclasses import replace
+
+from stackledger.stacking.dataset import Dataset
+from stackledger.stacking.diagnostics.baselines import baselines, contributions
+from stackledger.stacking.diagnostics.findings import findings
+from stackledger.stacking.diagnostics.influence import most_influential
+from stackledger.stacking.diagnostics.ranges import near_equivalent
+from stackledger.stacking.diagnostics.report import Diagnostics
+from stackledger.stacking.diagnostics.resemblance import distances, explain_zeros, near_duplicates
+from stackledger.stacking.diagnostics.scale import scale_gap
+from stackledger.stacking.diagnostics.surface import Surface
+from stackledger.stacking.diagnostics.uniqueness import is_unique, rank
+from stackledger.stacking.fitting import Fitted
+from stackledger.stacking.identical import identical_columns
+from stackledger.stacking.options import Options
+from stackledger.stacking.parallel import serial_blas
+from stackledger.stacking.results import Fit
+from stackledger.stacking.scoring import best_column, model_totals
+
+
+@serial_blas
+def fit_and_diagnose(data: Dataset, options: Options) -> tuple[Fit, Diagnostics]:
+    fitted = Fitted(data, options)
+    totals = model_totals(data, options)
+    best = best_column(data, options, totals)
+    copies = identical_columns(data.values, data.row_weights)
+    report = Diagnostics(
+        baselines=baselines(fitted, totals),
+        best_model=data.models[best],
+        n_units=data.units.count,
+        contributions=contributions(fitted, best),
+        identical=[[data.models[column] for column in columns] for columns in copies],
+        scale_gap=scale_gap(data),
+        negative_predictions=_negative_predictions(fitted),
+    )
+    if fitted.fit.certificate is not None:
+        pooled = fitted if options.by is None else Fitted(data, options.pooled())
+        report = _with_optimum(report, pooled)
+    return fitted.fit, replace(report, findings=findings(fitted, report))
+
+
+def _with_optimum(report: Diagnostics, fitted: Fitted) -> Diagnostics:
+    surface = Surface(fitted)
+    apart = distances(surface)
+    return replace(
+        report,
+        unique=is_unique(surface),
+        on_boundary=not surface.free.all(),
+        rank=rank(surface),
+        near_duplicates=near_duplicates(fitted.data.models, apart),
+        zeros=explain_zeros(surface, apart),
+        near_equivalent=near_equivalent(surface, fitted.objective),
+        influential_units=most_influential(surface),
+        approximate=surface.is_sampled,
+    )
+
+
+def _negative_predictions(fitted: Fitted) -> int | None:
+    """None unless every outcome is nonnegative."""
+    data = fitted.data
+    if data.y is None or ((data.y < 0) & (data.mass > 0)).any():
+        return None
+    return int(((fitted.combined < -1e-12 * data.y.max()) & (data.mass > 0)).sum())

@@ -1,0 +1,138 @@
+"""The diagnostics that deserve a sentence, the most serious first."""
+
+import math
+from collections.abc import Iterator
+
+from stackledger.stacking.diagnostics.report import Diagnostics, Finding
+from stackledger.stacking.fitting import Fitted
+from stackledger.stacking.options import listing
+from stackledger.stacking.scoring import gain_sign, score_label
+
+WIDE_RANGE = 0.5
+LARGE_CHANGE = 0.2
+FEWEST_UNITS = 20
+FEWEST_UNITS_PER_MODEL = 5
+
+
+def findings(fitted: Fitted, report: Diagnostics) -> list[Finding]:
+    checks = (_scale, _impossible, _negative, _ties, _near_ties, _zeros, _sample)
+    return [finding for check in checks for finding in check(fitted, report)]
+
+
+def _scale(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if (gap := report.scale_gap) is None:
+        return
+    size = (
+        f"{gap.margin:.3g}" if gap.per_record is None else f"{gap.per_record:.3g} for each record"
+    )
+    yield Finding(
+        "scale-mismatch",
+        f"The log density of {listing(gap.higher)} exceeds that of {listing(gap.lower)} on "
+        f"{gap.share:.0%} of {fitted.data.units.noun}s, by about {size}: unless the models really "
+        "differ that much, a Jacobian or a constant is missing, which `offsets` can supply.",
+    )
+
+
+def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if math.isinf(fitted.objective):
+        yield Finding(
+            "impossible-rows",
+            "These weights rule out some rows of the stacking set, so their "
+            f"{score_label(fitted.data, fitted.options)} is infinite; method=stacking avoids that.",
+        )
+
+
+def _negative(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if report.negative_predictions:
+        yield Finding(
+            "negative-predictions",
+            f"No outcome is negative, yet the stack predicts below zero in "
+            f"{report.negative_predictions:,} of {fitted.data.n_rows:,} rows; nonnegative weights "
+            "on nonnegative models, with no intercept, cannot.",
+        )
+
+
+def _ties(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if report.identical:
+        others = len(report.identical) - 1
+        more = f", as are the models of {others} more sets" if others else ""
+        yield Finding(
+            "identical-models",
+            f"The columns {listing(report.identical[0])} are identical{more}; check that none was "
+            "uploaded twice.",
+        )
+    if report.unique is False:
+        yield Finding(
+            "not-unique",
+            "The optimum is not unique: some columns are copies or combinations of others, so "
+            "other weights fit these rows exactly as well.",
+        )
+
+
+def _near_ties(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    near, weights = report.near_equivalent, fitted.fit.weights
+    if near is None or report.unique is False:
+        return
+    label = score_label(fitted.data, fitted.options)
+    swaps = [
+        (zero.swap_loss, model, zero.resembles)
+        for model, zero in report.zeros.items()
+        if zero.resembles is not None and weights[zero.resembles] >= WIDE_RANGE
+        if zero.swap_loss is not None and zero.swap_loss <= near.allowance
+    ]
+    model, (low, high) = max(near.ranges.items(), key=lambda item: item[1][1] - item[1][0])
+    if swaps:
+        loss, model, twin = min(swaps)
+        detail = f"moving all the weight of {twin!r} to {model!r} loses only {loss:.3g}"
+    elif high - low >= WIDE_RANGE:
+        detail = (
+            f"that of {model!r} can be anywhere from {low:.2f} to {high:.2f} at a cost of at most "
+            f"{near.allowance:.3g}"
+        )
+    else:
+        return
+    yield Finding(
+        "near-equivalent-weights",
+        f"Quite different weights do almost as well: {detail} in {label}.",
+    )
+
+
+def _zeros(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    data, totals = fitted.data, report.baselines.models
+    kept = [model for model, weight in fitted.fit.weights.items() if weight]
+    if not report.zeros or not kept:
+        return
+    if len(kept) == 1:
+        yield Finding(
+            "single-model",
+            f"All the weight is on {kept[0]!r}, because no share of another model improves on it "
+            "here; that does not show the others to be wrong.",
+        )
+        return
+    strongest = max(report.zeros, key=lambda model: gain_sign(data) * totals[model])
+    if beaten := [
+        m for m in kept if gain_sign(data) * totals[strongest] > gain_sign(data) * totals[m]
+    ]:
+        yield Finding(
+            "redundant-model",
+            f"{strongest!r} gets no weight although alone it beats {listing(beaten, 3)}, because "
+            f"it adds nothing to a stack that has {report.zeros[strongest].resembles!r}.",
+        )
+
+
+def _sample(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    noun, n_models = fitted.data.units.noun, len(fitted.data.models)
+    for unit in report.influential_units[:1]:
+        if abs(unit.change) >= LARGE_CHANGE:
+            yield Finding(
+                "influential-unit",
+                f"Leaving out one {noun} ({unit.unit}) would change the weight of {unit.model!r} "
+                f"by {unit.change:+.2f}.",
+            )
+    is_learnt = fitted.options.method not in ("equal", "fixed", "bma") and n_models > 1
+    if is_learnt and report.n_units < max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * n_models):
+        yield Finding(
+            "few-units",
+            f"The weights of {n_models} models rest on only {report.n_units} independent "
+            f"{noun}{'s' * (report.n_units > 1)}; a bootstrap shows how much they could vary.",
+        )

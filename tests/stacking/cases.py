@@ -1,0 +1,89 @@
+"""Datasets for the tests, and short ways to fit them."""
+
+import numpy as np
+import pandas as pd
+
+from stackledger.stacking import Dataset, Labels, evaluate, fit, fit_and_diagnose, resolve_options
+from tests.reference import DATA
+
+
+def labels(values):
+    codes, names = pd.factorize(np.asarray(values))
+    return Labels(codes, [str(name) for name in names])
+
+
+def dataset(values, models=None, **columns):
+    """Column-major and read-only, as the service hands it over."""
+    values = np.array(values, dtype=float, order="F")
+    values.flags.writeable = False
+    for name in ("y", "row_weights"):
+        if columns.get(name) is not None:
+            columns[name] = np.array(columns[name], dtype=float)
+            columns[name].flags.writeable = False
+    return Dataset(tuple(models or (f"m{m}" for m in range(values.shape[1]))), values, **columns)
+
+
+def probabilities(row_weights=None, **columns):
+    with np.errstate(divide="ignore"):
+        return dataset(np.log(list(columns.values())).T, columns, row_weights=row_weights)
+
+
+def predictions(y, **columns):
+    return dataset(np.transpose(list(columns.values())), columns, y=y)
+
+
+def random_scores(seed, n_rows=120, n_models=5):
+    generator = np.random.default_rng(seed)
+    y = generator.standard_t(5, (n_rows, 1))
+    means, deviations = generator.normal(0, 0.7, n_models), generator.uniform(0.6, 2, n_models)
+    return -(((y - means) / deviations) ** 2) / 2 - np.log(deviations)
+
+
+def random_predictions(seed, n_rows=120, n_models=5):
+    """Positive predictions and outcomes, which suit every loss."""
+    generator = np.random.default_rng(seed)
+    truth = np.exp(generator.normal(1, 0.5, n_rows))
+    noise = generator.normal(size=(n_rows, n_models)) * generator.uniform(0.1, 0.8, n_models)
+    return truth[:, None] * np.exp(noise), truth * generator.gamma(8, 1 / 8, n_rows)
+
+
+def reference(case, file="stacking.csv", **extra):
+    table = pd.read_csv(DATA / case / file)
+    if "observation" in table:
+        extra["subjects"] = labels(table["subject"])
+    if "educ_group" in table:
+        extra["groups"] = labels(table["educ_group"])
+    described = ["id", "subject", "observation", "y", "exposure", "educ_group", "observed_class"]
+    values = table.drop(columns=described, errors="ignore")
+    return dataset(values, list(values.columns), y=table.get("y"), **extra)
+
+
+def options_for(data, **requested):
+    return resolve_options(data.kind, data.models, **requested)
+
+
+def fitted(data, **requested):
+    return fit(data, options_for(data, **requested))
+
+
+def weights_of(data, **requested):
+    return np.array(list(fitted(data, **requested).weights.values()))
+
+
+def diagnosed(data, **requested):
+    return fit_and_diagnose(data, options_for(data, **requested))[1]
+
+
+def codes(diagnostics):
+    return {finding.code: finding.message for finding in diagnostics.findings}
+
+
+def evaluated(stacking, test, **requested):
+    options = options_for(stacking, **requested)
+    result, diagnostics = fit_and_diagnose(stacking, options)
+    best = diagnostics.best_model
+    return evaluate(test, result.stack, options, fit_models=stacking.models, best_model=best)
+
+
+def comparison(evaluation, against):
+    return next(each for each in evaluation.comparisons if each.against == against)

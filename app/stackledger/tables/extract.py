@@ -67,7 +67,9 @@ def extract_table(
         return None if column is None else header[column]
 
     models = [header[column] for column in roles.scores]
-    attributes = {header[c]: labels[c] for c in wanted.labels if c not in ids and header[c]}
+    attributes = {
+        header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
+    }
     return Table(
         models=tuple(models),
         values=values,

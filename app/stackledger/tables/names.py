@@ -12,7 +12,7 @@ _NOT_A_MODEL = re.compile(
     r"(fold|split|repeat|seed|time|tad|day|week|month|year|date|exposure|weight|wt|offset|jacobian"
     r"|age|sex|bmi|height|dose|amt|dv|mdv|evid|conc|concentration|n|nobs|n_obs|count|row|index|obs"
     r"|class|label|target|truth|actual|observed|outcome|response|y_true|y_obs|y_test|group|site"
-    r"|patient|subject|total|sum|pareto_k|(sample|row|case)_weight|log_(exposure|jacobian))s?"
+    r"|patient|subject|eta|total|sum|pareto_k|(sample|row|case)_weight|log_(exposure|jacobian))s?"
     r"(_(\d+|no|nr|number|s|min|h|hr|hours|days|years|kg|cm|mg))?"
     r"|.+_(id|index|class|label)|(cv|test)_fold"
 )

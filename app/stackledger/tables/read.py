@@ -1,9 +1,23 @@
 """From uploaded files to one table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from stackledger.errors import InvalidInputError
+from stackledger.tables.combine import combine_tables
 from stackledger.tables.extract import extract_table
 from stackledger.tables.formats import open_grid
+from stackledger.tables.grid import Grid
+from stackledger.tables.ids import counts_rows
+from stackledger.tables.long_form import pivot, refuse_undeclared_long_form
+from stackledger.tables.model_names import name_models
+from stackledger.tables.names import is_unnamed
+from stackledger.tables.option_checks import check_against_files, check_against_table, check_options
+from stackledger.tables.pharmacometrics import (
+    check_tool_output,
+    is_record_counts,
+    restore_constants,
+)
 from stackledger.tables.request import ReadLimits, ReadOptions, Source
 from stackledger.tables.roles import assign_roles
 from stackledger.tables.table import Table
@@ -11,5 +25,75 @@ from stackledger.tables.table import Table
 
 def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
     """Raises InvalidInputError or LimitExceededError, and nothing else, whatever the bytes."""
-    grid = open_grid(sources[0], options, limits)
-    return extract_table(grid, assign_roles(grid, options), options, limits)
+    check_options(options, [source.name for source in sources])
+    grids, counts = _open(sources, options, limits)
+    check_against_files(options, grids)
+    for grid in grids:
+        check_tool_output(grid, options)
+    tables = name_models(_read_each(grids, options, limits), options)
+    table = combine_tables(tables, options, limits)
+    check_against_table(options, table)
+    table = restore_constants(table, tables, counts, limits)
+    return replace(table, report=replace(table.report, models=list(table.models)))
+
+
+def _open(
+    sources: Sequence[Source], options: ReadOptions, limits: ReadLimits
+) -> tuple[list[Grid], Grid | None]:
+    """The files of the matrix, and the file of record counts."""
+    grids, counts = [], []
+    for source in sources:
+        if source.name == options.record_counts:
+            counts.append(open_grid(source, ReadOptions(options.unit, options.scale), limits))
+            continue
+        grid = open_grid(source, options, limits)
+        plain = options.record_counts is None and is_record_counts(grid)
+        (counts if plain else grids).append(grid)
+    if len(counts) > 1 or not grids:
+        raise InvalidInputError(
+            "Send at least one file of scores, and at most one of record counts (ID and n_obs)."
+        )
+    return grids, counts[0] if counts else None
+
+
+def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> list[Table]:
+    """One wide table per file."""
+    tables: list[Table] = []
+    label_columns = []
+    for grid in grids:
+        roles = assign_roles(grid, options)
+        cells_so_far = sum(table.values.size for table in tables)
+        tables.append(extract_table(grid, roles, options, limits, cells_so_far))
+        label_columns.append(roles.model_labels)
+    tables = _drop_row_numbers(tables, options)
+    for at, (grid, column) in enumerate(zip(grids, label_columns, strict=True)):
+        if column is not None:
+            tables[at] = pivot(tables[at], grid.header[column], options, limits)
+        elif options.layout is None and not options.models:
+            refuse_undeclared_long_form(tables[at])
+    return tables
+
+
+def _drop_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """Row names that only count are no ids, unless those of another fold show that they are."""
+    ids, column = f"{options.unit}s", f"{options.unit}_column"
+    unnamed = {
+        at: name
+        for at, table in enumerate(tables)
+        if (name := getattr(table.report, column)) is not None
+        and is_unnamed(name)
+        and getattr(options, column) != name
+    }
+    if not all(counts_rows(getattr(tables[at], ids)) for at in unnamed):
+        return tables
+    tables = list(tables)
+    for at, name in unnamed.items():
+        table = tables[at]
+        note = "The unnamed column only counts the rows, so it is not taken as ids."
+        report = replace(table.report, ignored=[name, *table.report.ignored], notes=[note])
+        if options.unit == "subject":
+            tables[at] = replace(table, subjects=None, report=replace(report, subject_column=None))
+        else:
+            report = replace(report, observation_column=None)
+            tables[at] = replace(table, observations=None, report=report)
+    return tables

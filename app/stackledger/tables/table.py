@@ -1,6 +1,6 @@
 """What a caller gets back: the matrix, and a report that holds none of its values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -75,3 +75,27 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.values)
+
+
+def merge_readings(readings: Sequence[Reading]) -> Reading:
+    """One report for tables that are put together; the first to have a column gives its name."""
+
+    def first(name: str) -> str | None:
+        return next((found for r in readings if (found := getattr(r, name)) is not None), None)
+
+    def every(name: str) -> list[str]:
+        return list(dict.fromkeys(item for r in readings for item in getattr(r, name)))
+
+    return Reading(
+        files=[file for reading in readings for file in reading.files],
+        layout="long" if any(reading.layout == "long" for reading in readings) else "wide",
+        combine=None,
+        subject_column=first("subject_column"),
+        observation_column=first("observation_column"),
+        y_column=first("y_column"),
+        weight_column=first("weight_column"),
+        models=every("models"),
+        attributes=every("attributes"),
+        ignored=every("ignored"),
+        notes=every("notes"),
+    )

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stackledger.tables.grid import Cells
-from stackledger.tables.notation import Notation
+from stackledger.tables.notation import PADDING, Notation
 from stackledger.tables.table import Floats
 
 
@@ -59,4 +59,4 @@ def _as_labels(cells: pl.Series | NDArray[Any]) -> pl.Series:
     labels = series.cast(pl.String).fill_null("")
     if series.dtype.is_float():
         return labels.str.strip_suffix(".0")
-    return labels.str.strip_chars() if series.dtype == pl.String else labels
+    return labels.str.strip_chars(PADDING) if series.dtype == pl.String else labels

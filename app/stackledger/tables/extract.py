@@ -134,18 +134,20 @@ def _not_a_number(
 ) -> InvalidInputError:
     if bad.text.lower() in MISSING:
         cause = f"the value is missing ({quoted(bad.text) if bad.text else 'an empty cell'})"
-        remedy = "Fill it in or remove the row; a density of zero has the log density -Inf."
+        remedy = "Fill it in or remove the row."
     else:
         cause = f"{quoted_cell(bad.text)} is not a number"
         remedy = "Correct it."
         if grid.file.decimal and looks_like_number(bad.text):
-            remedy = f"Write plain numbers with the decimal mark {grid.file.decimal!r}, or set "
-            remedy += "`decimal`."
+            remedy = (
+                f"Write plain numbers with the decimal mark {grid.file.decimal!r}, or set "
+                "`decimal`."
+            )
     if guessed:
         remedy += " If the column is not a model, name it in `attributes` or `ignore`."
-    if locate.lines is not None and bad.row == 0:
+    if grid.file.decimal and bad.row == 0 and bad.text.lower() not in MISSING:
         remedy += " If this row is the header, give its number in `header_line`."
-    elif locate.lines is not None and bad.row == n_rows - 1:
+    elif grid.file.decimal and bad.row == n_rows - 1 > 0:
         remedy += " If the row is not part of the table, set `footer_rows`."
     name = grid.header[bad.column]
     return InvalidInputError(

@@ -37,7 +37,8 @@ class Cells:
 class Grid:
     """`numeric` says which columns have a number in their first rows.
 
-    `headerless` is true where the header was taken from the option `models`.
+    `headerless` is true where the header was taken from the option `models`. `blank` columns
+    have neither a name nor anything in their first rows, like the margin of a sheet.
     """
 
     file: FileReading
@@ -45,6 +46,7 @@ class Grid:
     numeric: Sequence[bool]
     load: Callable[[Wanted], Cells]
     headerless: bool = False
+    blank: frozenset[int] = frozenset()
 
 
 def place(file: FileReading, number: int) -> str:

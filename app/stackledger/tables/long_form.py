@@ -14,7 +14,7 @@ from stackledger.tables.wording import listed, quoted
 
 
 def pivot(table: Table, model_column: str, options: ReadOptions, limits: ReadLimits) -> Table:
-    """Models and ids keep the order in which they first appear."""
+    """Models come in the order of their first rows, and ids in that of the first model."""
     file = table.report.files[0].name
     remedy = f"If column {quoted(model_column)} does not name models, set `layout` to wide."
     if not shared_id_fields([table]):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
 from pathlib import PureWindowsPath
 
 from stackledger.errors import InvalidInputError
@@ -51,9 +50,9 @@ def _default_names(tables: list[Table], alone: bool, options: ReadOptions) -> li
     anonymous = file_format in TOOLS or (file_format == "npy" and not options.models)
     if len(tables) == 1:
         return stems if anonymous else [header]
-    shared_name = (commonprefix(stems).rstrip("-_. ") if anonymous else "") or header
     if options.combine == "append":
-        return [shared_name] * len(tables)
+        unnumbered = stems[0].rstrip("0123456789-_. ")
+        return [unnumbered if anonymous and unnumbered else header] * len(tables)
     has_ids = bool(shared_id_fields(tables))
     disjoint = has_ids and first_shared_row(tables) is None
     if disjoint and not alone and not anonymous:

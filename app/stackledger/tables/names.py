@@ -8,13 +8,16 @@ MODEL_COLUMN_NAMES = ("model", "model_name", "candidate", "variable", "name")
 
 # What pandas and readr call a column that had no name when they read or stored it.
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_0__")
+_SUFFIX = r"s?(_(\d+|no|nr|number|s|min|h|hr|hours|days|years|kg|cm|mg))?"
 _NOT_A_MODEL = re.compile(
-    r"(fold|split|repeat|seed|time|tad|day|week|month|year|date|exposure|weight|wt|offset|jacobian"
-    r"|age|sex|bmi|height|dose|amt|dv|mdv|evid|conc|concentration|n|nobs|n_obs|count|row|index|obs"
-    r"|class|label|target|truth|actual|observed|outcome|response|y_true|y_obs|y_test|group|site"
-    r"|patient|subject|eta|total|sum|pareto_k|(sample|row|case)_weight|log_(exposure|jacobian))s?"
-    r"(_(\d+|no|nr|number|s|min|h|hr|hours|days|years|kg|cm|mg))?"
-    r"|.+_(id|index|class|label)|(cv|test)_fold"
+    r"(fold|split|repeat|seed|time|tad|date|exposure|offset|jacobian|eta|amt|dv|mdv|evid|nobs|n_obs"
+    r"|row|index|obs|class|label|target|truth|actual|observed|outcome|response|y_(true|obs|test)"
+    r"|total|sum|pareto_k|(sample|row|case)_weight|log_(exposure|jacobian)|(cv|test)_fold)"
+    rf"{_SUFFIX}|.+_(id|index|class|label)"
+)
+_COVARIATE = re.compile(
+    r"(age|sex|weight|wt|bmi|height|dose|conc|concentration|day|week|month|year|n|count|group|site"
+    rf"|patient|subject){_SUFFIX}|.+_year"
 )
 _A_MODEL = re.compile(
     r"(.*_)?(model|mod|m|k_?nn|\d*nn|nearest|neighbou?rs?|(decision)?tree|stump|cart|rpart|dt|rf"
@@ -34,6 +37,10 @@ def is_unnamed(name: str) -> bool:
 
 def suggests_no_model(name: str) -> bool:
     return _NOT_A_MODEL.fullmatch(_words(name)) is not None
+
+
+def suggests_covariate(name: str) -> bool:
+    return _COVARIATE.fullmatch(_words(name)) is not None
 
 
 def suggests_model(name: str, models: list[str]) -> bool:

@@ -11,6 +11,7 @@ from stackledger.tables.request import ReadOptions
 from stackledger.tables.wording import quoted_cell
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "."})
+PADDING = " \t\r\n\u00a0\u202f\u2009\u3000\u200b\ufeff\x1a"
 
 _MINUS = "\u2212\u2013\u2010\u2011\uff0d"
 _GROUP_MARKS = " \u00a0\u202f\u2009'\u2019"
@@ -28,6 +29,7 @@ NUMBER_LIKE = (
 _number_like = re.compile(NUMBER_LIKE).match
 _could_be_thousands = re.compile(rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}").fullmatch
 _LONGEST_NUMBER = 400
+_DECISIVE_VOTES = 50
 
 
 def looks_like_number(cell: str) -> bool:
@@ -52,7 +54,9 @@ class Notation:
             numbers = cells.cast(pl.Float64, strict=False)
             if not numbers.has_nulls():
                 return numbers
-        cells = cells.str.strip_chars().str.replace_many({**dict.fromkeys(_MINUS, "-"), "∞": "inf"})
+        cells = cells.str.strip_chars(PADDING).str.replace_many(
+            {**dict.fromkeys(_MINUS, "-"), "∞": "inf"}
+        )
         marks = _GROUP_MARKS + (".,".replace(self.decimal, "") if self.grouped else "")
         in_groups = cells.str.contains(
             rf"^[-+]?[1-9][0-9]{{0,2}}([{marks}][0-9]{{3}})+([{self.decimal}][0-9]*)?$"
@@ -82,6 +86,8 @@ def infer_notation(
             doubtful.setdefault(mark, (cell, place))
         else:
             votes[mark] += 1
+            if votes[mark] == _DECISIVE_VOTES:
+                break
     if any(votes.values()):
         return Notation(max(votes, key=votes.__getitem__), grouped=True)
     usual = "," if delimiter == ";" else "."

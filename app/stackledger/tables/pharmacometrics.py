@@ -114,7 +114,7 @@ def _record_counts(table: Table, grid: Grid, limits: ReadLimits) -> Floats:
     valid &= keys.is_first_distinct().to_numpy()
     if not valid.all():
         raise InvalidInputError(
-            f"In {listing.locate(int(valid.argmin()))}, the ID is a duplicate or n_obs is no count.",
+            f"In {listing.locate(int(valid.argmin()))}, the ID is repeated or n_obs is no count.",
             file=name,
         )
     rows = positions_in(keys, wanted)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stackledger.errors import InvalidInputError
-from stackledger.tables.names import suggests_model, suggests_no_model
+from stackledger.tables.names import suggests_covariate, suggests_model, suggests_no_model
 from stackledger.tables.table import Floats
 from stackledger.tables.wording import quoted
 
@@ -20,6 +20,9 @@ def refuse_by_name(file: str, name: str) -> None:
 
 def refuse_by_values(file: str, names: list[str], values: Floats, scale: str) -> None:
     head = values[:_FIRST_ROWS]
+    for name, cells in zip(names, head.T, strict=True):
+        if suggests_covariate(name) and not _are_negative_scores(cells, scale):
+            raise _not_a_model(file, name, "its name is that of a covariate")
     whole_cells = head == np.floor(head)
     whole = whole_cells.all(axis=0)
     for column in np.flatnonzero(whole):
@@ -33,14 +36,18 @@ def refuse_by_values(file: str, names: list[str], values: Floats, scale: str) ->
             continue
         if len(cells) >= _ROWS_TO_TRUST_COUNTING and (np.diff(cells) == 1).all():
             raise _not_a_model(file, name, "it counts the rows")
-        # Labels, folds and counts are not negative; rounded log densities are.
-        if not by_chance and not (scale == "log_density" and cells.max() <= 0 > cells.min()):
+        if not by_chance and not _are_negative_scores(cells, scale):
             raise _not_a_model(file, name, "it holds whole numbers beside fractional scores")
     if scale == "log_density" and len(values) >= _ROWS_TO_TRUST_SIGNS:
         positive = (head > 0).all(axis=0)
         if positive.any() and (head <= 0).all(axis=0).sum() > len(names) / 2:
             name = names[positive.argmax()]
             raise _not_a_model(file, name, "it is positive where the other columns are negative")
+
+
+def _are_negative_scores(cells: Floats, scale: str) -> bool:
+    """Labels, counts and ages are not negative; a model may be named after its covariate."""
+    return scale == "log_density" and bool(cells.max() <= 0 > cells.min())
 
 
 def _others(names: list[str], name: str) -> list[str]:

@@ -41,7 +41,8 @@ def _open(
     sources: Sequence[Source], options: ReadOptions, limits: ReadLimits
 ) -> tuple[list[Grid], Grid | None]:
     """The files of the matrix, and the file of record counts."""
-    grids, counts = [], []
+    grids: list[Grid] = []
+    counts: list[Grid] = []
     for source in sources:
         if source.name == options.record_counts:
             counts.append(open_grid(source, ReadOptions(options.unit, options.scale), limits))

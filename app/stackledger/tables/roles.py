@@ -155,7 +155,9 @@ def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> No
     row_names = [
         column
         for column in columns.free()
-        if is_unnamed(header[column]) and (header[column] or not any(header[:column]))
+        if is_unnamed(header[column])
+        and column not in columns.grid.blank
+        and (header[column] or not any(header[:column]))
     ]
     plain = columns.take_if_free("id")
     if getattr(roles, options.unit) is None:

@@ -17,8 +17,8 @@ _BATCH_LENGTH, _BATCH_BUFFERS, _BATCH_COMPRESSION = 0, 2, 3
 _TRAILER_BYTES = 10
 
 
-def stream_messages(buffer: pa.Buffer) -> Iterable[pa.Message]:
-    return iter(pa.ipc.MessageReader.open_stream(buffer))
+def stream_messages(buffer: pa.Buffer) -> Iterator[pa.Message]:
+    yield from pa.ipc.MessageReader.open_stream(buffer)
 
 
 def file_messages(buffer: pa.Buffer) -> Iterator[pa.Message]:

@@ -1,8 +1,9 @@
 """CSV and its kin. Regular blocks of lines go to polars; irregular ones are read row by row."""
 
 import io
+from codecs import BOM_UTF8
 from collections import deque
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import BinaryIO
@@ -10,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from stackledger.tables.formats.blocks import count_mark, split_blocks
 from stackledger.tables.formats.dialect import find_delimiter, has_excel_hint, split_records
 from stackledger.tables.formats.records import FIRST_RECORDS, Layout, Record, find_layout
 from stackledger.tables.formats.text import Text, decode
@@ -18,12 +20,13 @@ from stackledger.tables.notation import Notation
 from stackledger.tables.request import ReadLimits, ReadOptions
 from stackledger.tables.table import FileReading, Rows
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 _SMALLEST_BLOCK_BYTES = 1 << 18
-_LINES_IN_A_CELL = 100
+_BYTES_IN_A_WIDE_CELL = 256
 
 
 def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Grid:
+    _check_line_lengths(text.name, text.head, limits)
     delimiter = find_delimiter(text.head, options.delimiter)
     file = FileReading(text.name, "csv", encoding=text.encoding, delimiter=delimiter)
     first = list(islice(split_records(text.name, text.head, delimiter), FIRST_RECORDS))
@@ -31,65 +34,44 @@ def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Grid
         first[0] = Record(1, [])
     limits.check_width(text.name, max((record.extent for record in first), default=0))
     layout = find_layout(file, first, options)
-    limits.check_width(text.name, len(layout.header))
-    load = partial(_load, text.file, layout, delimiter, options)
-    return Grid(file, layout.header, layout.numeric, load, headerless=options.header_line == 0)
+    return layout.grid(partial(_load, text.file, layout, options, limits))
+
+
+def _check_line_lengths(name: str, text: str, limits: ReadLimits) -> None:
+    """Split into cells, one endless line would take many times its size."""
+    limits.check_width(name, max(map(len, text.split("\n"))) // _BYTES_IN_A_WIDE_CELL)
 
 
 def _load(
-    stream: BinaryIO, layout: Layout, delimiter: str, options: ReadOptions, wanted: Wanted
+    stream: BinaryIO, layout: Layout, options: ReadOptions, limits: ReadLimits, wanted: Wanted
 ) -> Cells:
     notation = layout.notation(wanted.numbers, options)
     layout.file.decimal = notation.decimal
     stream.seek(0)
+    if stream.read(len(BOM_UTF8)) != BOM_UTF8:
+        stream.seek(0)
     for _ in range(layout.first_line - 1):
         stream.readline()
-    parser = _BlockParser(layout, delimiter, notation, wanted)
-    for block in _blocks(stream, BLOCK_BYTES):
-        parser.add(block)
+    parser = _BlockParser(layout, notation, wanted, limits)
+    blocks = split_blocks(stream, BLOCK_BYTES)
+    # The next block is read while polars parses this one.
+    with ThreadPoolExecutor(1) as reader:
+        block = next(blocks, b"")
+        while block:
+            upcoming = reader.submit(next, blocks, b"")
+            parser.add(block)
+            block = upcoming.result()
     # Each batch is freed once it has been copied.
     batches = (parser.batches.popleft() for _ in range(len(parser.batches)))
     return Cells(parser.n_rows, batches, np.concatenate(parser.lines), notation)
 
 
-def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
-    """Whole records, each block led by a line break.
-
-    The break also keeps polars from taking a block that starts with "x^" for zlib data.
-    """
-    start = stream.tell()
-    end = stream.seek(0, io.SEEK_END)
-    while start < end:
-        stream.seek(min(start + size, end))
-        stream.readline()
-        stop = stream.tell()
-        stream.seek(max(start - 1, 0))
-        block = stream.read(stop - stream.tell())
-        if not start:
-            block = b"\n" + block
-        if b'"' in block and _count(block, '"') % 2:
-            block += _rest_of_quoted_cell(stream)
-        start = stream.tell()
-        yield block
-
-
-def _rest_of_quoted_cell(stream: BinaryIO) -> bytes:
-    lines = []
-    for line in islice(iter(stream.readline, b""), _LINES_IN_A_CELL):
-        lines.append(line)
-        if line.count(b'"') % 2:
-            break
-    return b"".join(lines)
-
-
-def _count(block: bytes, mark: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
-
-
 class _BlockParser:
-    def __init__(self, layout: Layout, delimiter: str, notation: Notation, wanted: Wanted) -> None:
-        self._layout, self._delimiter = layout, delimiter
-        self._notation, self._wanted = notation, wanted
+    def __init__(
+        self, layout: Layout, notation: Notation, wanted: Wanted, limits: ReadLimits
+    ) -> None:
+        self._layout, self._delimiter = layout, str(layout.file.delimiter)
+        self._notation, self._wanted, self._limits = notation, wanted, limits
         self._line = layout.first_line
         self.batches: deque[Batch] = deque()
         self.lines: list[Rows] = [np.empty(0, np.int64)]
@@ -108,6 +90,7 @@ class _BlockParser:
             text, encoding = decode(file.name, block)
             if encoding != "utf-8":
                 file.encoding = encoding
+            _check_line_lengths(file.name, text, self._limits)
             records = split_records(file.name, text[1:], self._delimiter, self._line)
             self._keep(*self._layout.batch(records, self._wanted))
             self._line += text.count("\n") - 1
@@ -118,7 +101,7 @@ class _BlockParser:
             return [block]
         stream = io.BytesIO(block)
         stream.seek(1)
-        return list(_blocks(stream, _SMALLEST_BLOCK_BYTES))
+        return list(split_blocks(stream, _SMALLEST_BLOCK_BYTES))
 
     def _keep(self, batch: Batch, lines: Rows) -> None:
         self.n_rows += len(lines)
@@ -144,12 +127,12 @@ class _BlockParser:
         height = len(columns[0])
         # polars pads a short row with nulls, and a quoted cell may span lines.
         if columns[-1].has_nulls() and (
-            _count(block, self._delimiter) != height * (len(columns) - 1)
+            count_mark(block, self._delimiter) != height * (len(columns) - 1)
             or any(c.dtype == pl.String and self._holds_delimiter(c) for c in columns)
         ):
             return None
         if b'"' in block and (
-            _count(block, "\n") != height + block.endswith(b"\n")
+            count_mark(block, "\n") != height + block.endswith(b"\n")
             or any(c.dtype == pl.String and _holds_quote(c) for c in columns)
         ):
             return None
@@ -166,6 +149,7 @@ class _BlockParser:
                 has_header=False,
                 skip_lines=1,
                 separator=self._delimiter,
+                quote_char='"' if b'"' in block else None,
                 schema={
                     f"column_{c + 1}": pl.Float64 if c in numbers else pl.String
                     for c in range(width)

@@ -9,13 +9,12 @@ from itertools import islice
 
 from stackledger.errors import InvalidInputError
 from stackledger.tables.formats.records import Record
-from stackledger.tables.notation import looks_like_number
+from stackledger.tables.notation import PADDING, looks_like_number
 
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n', re.IGNORECASE)
 _LINES_TO_COMPARE = 40
 _CELLS_TO_COMPARE = 30
-_PADDING = " \t\r\n\u00a0\u202f\u2009\u3000\u200b\ufeff\x1a"
 
 
 def split_records(name: str, text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
@@ -23,7 +22,7 @@ def split_records(name: str, text: str, delimiter: str, first_line: int = 1) -> 
     line = first_line
     try:
         for cells in reader:
-            yield Record(line, [cell.strip(_PADDING) for cell in cells])
+            yield Record(line, [cell.strip(PADDING) for cell in cells])
             line = first_line + reader.line_num
     except csv.Error:
         raise InvalidInputError(

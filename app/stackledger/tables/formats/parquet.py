@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stackledger.tables.formats.mapped import MappedFile
+from stackledger.tables.formats.parquet_sizes import unpacked_bytes
 from stackledger.tables.formats.typed import BATCH_CELLS, typed_grid
 from stackledger.tables.grid import Grid
 from stackledger.tables.request import ReadLimits, Source
@@ -20,7 +21,8 @@ def open_parquet(source: Source, limits: ReadLimits) -> Grid:
         metadata = pq.read_metadata(pa.BufferReader(buffer))
         limits.check_width(source.name, metadata.num_columns)
         groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
-        limits.check_decompressed(source.name, sum(abs(group.total_byte_size) for group in groups))
+        limits.check_decompressed(source.name, unpacked_bytes(mapped.data, groups))
+        mapped.release_pages()
         # Kept as a dictionary, a string that is repeated is not unpacked once per row.
         text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
         parquet = pq.ParquetFile(

@@ -1,16 +1,16 @@
 """Rows as people lay them out in text and in spreadsheets: titles, a header, gaps and notes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.tables.grid import Batch, Wanted, place
+from stackledger.tables.grid import Batch, Cells, Grid, Wanted, place
 from stackledger.tables.names import ID_NAMES, folded
 from stackledger.tables.notation import (
     Notation,
@@ -59,13 +59,17 @@ class Layout:
     first_line: int
     sample: list[Record]
 
-    @property
-    def numeric(self) -> list[bool]:
+    def grid(self, load: Callable[[Wanted], Cells]) -> Grid:
         rows = [record.cells for record in self.sample if not self._repeats_header(record)]
-        return [
-            any(column < len(cells) and looks_like_number(cells[column]) for cells in rows)
-            for column in range(len(self.header))
-        ]
+        columns = list(islice(zip_longest(self.header, *rows, fillvalue=""), len(self.header)))
+        return Grid(
+            self.file,
+            self.header,
+            numeric=[any(map(looks_like_number, cells[1:])) for cells in columns],
+            load=load,
+            headerless=self.file.header_line is None,
+            blank=frozenset(column for column, cells in enumerate(columns) if not any(cells)),
+        )
 
     def notation(self, columns: Sequence[int], options: ReadOptions) -> Notation:
         rows = self.sample[: _CELLS_TO_INFER_NOTATION // max(len(columns), 1) + 2]
@@ -150,8 +154,11 @@ def find_layout(file: FileReading, first: list[Record], options: ReadOptions) ->
     header[0] = header[0].removeprefix("# ")  # As numpy.savetxt writes a header.
     if _has_row_names(header, sample):
         header.insert(0, "")
-    elif sample and sample[0].extent <= len(header):
-        header += [""] * (len(sample[0].cells) - len(header))
+    elif sample:
+        # Delimiters may trail on the header alone, or on the rows alone.
+        del header[max(top.extent, len(sample[0].cells)) :]
+        if sample[0].extent <= len(header):
+            header += [""] * (len(sample[0].cells) - len(header))
     below = next((record.line for record in first if record.line > top.line), None)
     return Layout(file, header, below or top.line + 1 + "".join(top.cells).count("\n"), sample)
 
@@ -166,13 +173,18 @@ def _header_record(file: FileReading, records: list[Record], options: ReadOption
         )
     extents = Counter(record.extent for record in reversed(records) if record.has_value)
     width = max(extents, key=lambda extent: (extents[extent], extent), default=records[0].extent)
-    at = next(at for at, record in enumerate(records) if record.extent >= width - 1)
+    at = next(
+        (at for at, r in enumerate(records) if r.extent >= width and not r.cells[0].endswith(":")),
+        0,
+    )
     while at + 1 < len(records) and _is_title(records[at], records[at + 1], width):
         at += 1
     if _could_be_header(records[at], options):
         return records[at]
-    if at and not records[at - 1].has_value and records[at - 1].extent > 1:
-        return records[at - 1]  # A header with too few names, which the rows will then show.
+    # R leaves out the first name; any other lack of names is reported with the rows.
+    for record in reversed(records[:at]):
+        if not record.has_value and record.extent >= min(width - 1, 2):
+            return record
     raise InvalidInputError(
         f"The table starts with numbers in {place(file, records[at].line)}, so it seems to have "
         "no header. Set `header_line` to 0 and name the columns in `models`, or give the "
@@ -183,28 +195,22 @@ def _header_record(file: FileReading, records: list[Record], options: ReadOption
 
 
 def _is_title(record: Record, following: Record, width: int) -> bool:
-    """Whether the header is further down."""
-    if following.has_value and not _names_a_key(following):
-        return False
-    if _names_a_key(record):
+    """Whether a row that is wide enough for a header has a better one under it."""
+    if following.has_value or following.extent < width - 1 or _names_a_key(record):
         return False
     return (
         record.is_comment
         or record.has_value
         or _names_a_key(following)
-        or following.line > record.line + 1
-        or record.extent < width
+        or (following.line > record.line + 1 and not following.is_comment)
         or sum(map(bool, record.cells)) < sum(map(bool, following.cells)) - 1
     )
 
 
 def _names_a_key(record: Record) -> bool:
-    return (
-        any(folded(cell) in (*ID_NAMES, "y") for cell in record.cells[:3])
-        and not any(looks_like_number(cell) and not cell.isdigit() for cell in record.cells[:1])
-        and sum(map(bool, record.cells)) > 1
-        and record.cells[0] not in ("y", "Y")
-    )
+    """Beside numbers, only the first cell counts: further on, ID may be a country."""
+    cells = [cell for cell in record.cells if cell][: 1 if record.has_value else None]
+    return any(folded(cell) in (*ID_NAMES, "y") for cell in cells)
 
 
 def _could_be_header(record: Record, options: ReadOptions) -> bool:
@@ -215,7 +221,7 @@ def _could_be_header(record: Record, options: ReadOptions) -> bool:
         or _names_a_key(record)
         or set(numbers) <= set(options.models)
         or (
-            all(cell.isascii() and cell.isdigit() for cell in numbers)
+            all(cell.isdigit() and len(cell) < 10 for cell in numbers)
             and (numbers[0] == "0" or not record.cells[0])
             and all(int(b) == int(a) + 1 for a, b in pairwise(numbers))
         )

@@ -26,8 +26,14 @@ class Text:
 
 def decode(name: str, data: bytes) -> tuple[str, str]:
     """The text and its encoding."""
+    # Judged as prose, short UTF-8 tables can pass for Windows-1252. With a sample of one
+    # character there is nothing to judge, and the first encoding that fits every byte is taken.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False, threshold=1.0
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        preemptive_behaviour=False,
     ).best()
     if match is None:
         raise _not_text(name)

@@ -11,7 +11,7 @@ from stackledger.tables.formats.records import FIRST_RECORDS, Record, find_layou
 from stackledger.tables.formats.workbook_sizes import check_workbook
 from stackledger.tables.grid import Cells, Grid, Wanted
 from stackledger.tables.names import folded
-from stackledger.tables.notation import Notation
+from stackledger.tables.notation import PADDING, Notation
 from stackledger.tables.request import ReadLimits, ReadOptions, Source
 from stackledger.tables.table import FileReading
 from stackledger.tables.wording import listed, quoted, refusing_damage
@@ -36,7 +36,7 @@ def open_workbook(source: Source, options: ReadOptions, limits: ReadLimits) -> G
         wanted.check_rows(len(lines))
         return Cells(len(lines), [batch], lines, Notation(decimal))
 
-    return Grid(file, layout.header, layout.numeric, load, headerless=options.header_line == 0)
+    return layout.grid(load)
 
 
 def _choose_sheet(name: str, book: fastexcel.ExcelReader, declared: str | None) -> str:
@@ -71,7 +71,7 @@ def _cells_as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     columns = []
     for shown, number in zip(text, exact, strict=True):
         rounded = (shown.cast(pl.Float64, strict=False) != number).fill_null(False)
-        columns.append(number.cast(pl.String).zip_with(rounded, shown).str.strip_chars())
+        columns.append(number.cast(pl.String).zip_with(rounded, shown).str.strip_chars(PADDING))
     return pl.DataFrame(columns).fill_null("")
 
 

@@ -2,17 +2,20 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 
 from stackledger.errors import InvalidInputError
 from stackledger.tables.request import ReadLimits, Source
 
 _BLOCK_BYTES = 1 << 18
-_OVERLAP_BYTES = 256
-# The reader keeps every cell of a sheet's bounding box, filled or not.
+# The reader keeps every cell of a sheet's bounding box, filled or not, and gives each cell its
+# own copy of a string that the file stores once.
 _BYTES_PER_CELL = 32
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,20})[0-9]""")
 _ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,20})""")
 _STRING_COUNT = re.compile(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""")
+_STRING_START = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s*<(?:\w+:)?v>([0-9]{1,20})""")
 
 
 def check_workbook(source: Source, limits: ReadLimits) -> None:
@@ -25,21 +28,38 @@ def check_workbook(source: Source, limits: ReadLimits) -> None:
             )
         members = archive.infolist()
         limits.check_decompressed(source.name, sum(member.file_size for member in members))
+        lengths = [0]
         for member in members:
-            limits.check_decompressed(source.name, _cells(archive, member) * _BYTES_PER_CELL)
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                for block in _blocks(archive, member):
+                    rest, *strings = map(len, _STRING_START.split(block))
+                    lengths[-1] += rest
+                    lengths += strings
+        del lengths[0]
+        for member in members:
+            limits.check_decompressed(source.name, _bytes_in_memory(archive, member, lengths))
 
 
-def _cells(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
-    """Reading to the end also proves the size that the archive states."""
-    rows = columns = strings = 0
-    block = b""
+def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """Cut before a tag. Reading to the end also proves the size that the archive states."""
+    rest = b""
     with archive.open(member) as stream:
         while more := stream.read(_BLOCK_BYTES):
-            block = block[-_OVERLAP_BYTES:] + more
-            rows = max([rows, *map(int, set(_ROW.findall(block)))])
-            columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
-            strings = max([strings, *map(int, _STRING_COUNT.findall(block))])
-    return max(rows * max(columns, 1), strings)
+            cut = more.rfind(b"<")
+            cut = cut if cut > 0 else len(more)
+            yield rest + more[:cut]
+            rest = more[cut:]
+    yield rest
+
+
+def _bytes_in_memory(archive: zipfile.ZipFile, member: zipfile.ZipInfo, lengths: list[int]) -> int:
+    rows = columns = strings = text = 0
+    for block in _blocks(archive, member):
+        rows = max([rows, *map(int, set(_ROW.findall(block)))])
+        columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
+        strings = max([strings, *map(int, _STRING_COUNT.findall(block))])
+        text += sum(lengths[int(used)] for used in _STRING_USE.findall(block))
+    return max(rows * max(columns, 1), strings) * _BYTES_PER_CELL + text
 
 
 def _column_number(letters: bytes) -> int:

@@ -90,7 +90,7 @@ class Poisson(Deviance):
     def value(self, y: Floats, fitted: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             deviance = 2 * (np.where(y > 0, y * np.log(y / fitted), 0.0) - y + fitted)
-        return np.where(fitted < 0, np.inf, deviance)
+        return np.where(fitted < 0, np.inf, deviance.clip(0))
 
     def slope(self, y: Floats, fitted: Floats) -> Floats:
         return 2 - 2 * _ratio(y, fitted)
@@ -110,7 +110,7 @@ class Gamma(Deviance):
     def value(self, y: Floats, fitted: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = y / fitted
-            return np.where(fitted > 0, 2 * (ratio - 1 - np.log(ratio)), np.inf)
+            return np.where(fitted > 0, 2 * (ratio - 1 - np.log(ratio)).clip(0), np.inf)
 
     def slope(self, y: Floats, fitted: Floats) -> Floats:
         return 2 * _ratio(1 - _ratio(y, fitted), fitted)

@@ -13,6 +13,7 @@ from contextlib import ContextDecorator
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from stackledger.stacking.arrays import Floats
@@ -105,3 +106,9 @@ def sum_over_blocks(work: Callable[[slice], Floats], n_rows: int, n_columns: int
     runs = spans(len(blocks), 1 if n_columns <= 64 else -(-len(blocks) // MOST_THREADS))
     first, *rest = parallel_map(total, runs)
     return sum(rest, start=first)
+
+
+def gram(lines: Floats) -> Floats:
+    """`lines @ lines.T`. The operator keeps the GIL when its result is small; `dot` does not."""
+    product: Floats = np.dot(lines, lines.T)
+    return product

@@ -55,7 +55,7 @@ def scale_gap(data: Dataset) -> ScaleGap | None:
     gaps = []
     for cut in np.flatnonzero(shares >= NEARLY_EVERY):
         margin, rates = float(np.median(margins[cut])), margins[cut] / records
-        if margin < RULED_OUT and _is_suspect(margins[cut], rates, 2 * (cut + 1) <= len(order)):
+        if margin < RULED_OUT and _is_suspect(margins[cut], rates, 2 * int(cut) + 2 <= len(order)):
             grows = np.ptp(records) > 0 and _spread(rates) <= REGULAR_SPREAD
             per_record = float(rates.mean()) if grows else None
             names = [data.models[model] for model in order]

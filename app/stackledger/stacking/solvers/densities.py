@@ -7,7 +7,7 @@ import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.parallel import parallel_map, row_blocks, sum_over_blocks
+from stackledger.stacking.parallel import gram, parallel_map, row_blocks, sum_over_blocks
 
 # exp() is many times slower on -inf and where it underflows. At the optimum a row's relative
 # mixture density is at least the row's share of the weight, so e^-200 is zero to every sum, and
@@ -97,6 +97,6 @@ def scaled_gram(lines: Floats, chosen: Indices, row_scales: Floats) -> Floats:
         else:
             scaled = lines[chosen, block]
             scaled *= row_scales[block]
-        return scaled @ scaled.T
+        return gram(scaled)
 
     return sum_over_blocks(product, len(row_scales), len(chosen))

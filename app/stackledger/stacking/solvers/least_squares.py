@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg.lapack import dpocon, dpotrf
 
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.parallel import parallel_map, row_blocks, spans, sum_over_blocks
+from stackledger.stacking.parallel import gram, parallel_map, row_blocks, spans, sum_over_blocks
 from stackledger.stacking.results import RELATIVE_TOLERANCE, Certificate
 from stackledger.stacking.solvers.constraints import Constraint
 from stackledger.stacking.solvers.quadratic import nonnegative_least_squares
@@ -41,7 +41,7 @@ class Triangle:
     def certify(self, weights: Floats, constraint: Constraint) -> Certificate:
         gradient = self._half_gradient(weights)
         norms = np.linalg.norm(self.matrix, axis=0)
-        reach = np.linalg.norm(self.target) + norms @ np.abs(weights)
+        reach = np.linalg.norm(self.target) + (norms + 1e-6 * norms.max()) @ np.abs(weights)
         residual = constraint.residual(weights, gradient, norms * reach)
         return Certificate(residual, RELATIVE_TOLERANCE, "kkt_residual", 1)
 
@@ -76,7 +76,7 @@ def compress(values: Floats, y: Floats, mass: Floats, *, centred: bool, ridge: f
         # Predictions of one outcome are nearly collinear; their differences are much less so.
         block = lines(rows)
         block[1:] -= block[0]
-        return block @ block.T
+        return gram(block)
 
     def factor(run: slice) -> Floats:
         triangle = np.empty((0, n_models + 1))
@@ -109,11 +109,11 @@ def _triangle(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _accurate_root(gram: Floats) -> Floats | None:
-    norms = np.sqrt(gram.diagonal())
-    if not (np.isfinite(gram).all() and norms.min() > 1e-140):
+def _accurate_root(products: Floats) -> Floats | None:
+    norms = np.sqrt(products.diagonal())
+    if not (np.isfinite(products).all() and norms.min() > 1e-140):
         return None
-    correlation = gram / np.outer(norms, norms)
+    correlation = products / np.outer(norms, norms)
     root, failed = dpotrf(correlation)
     if failed or dpocon(root, np.abs(correlation).sum(axis=0).max())[0] * WORST_GRAM_CONDITION < 1:
         return None

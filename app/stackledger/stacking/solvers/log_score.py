@@ -26,8 +26,11 @@ FEWEST_SAMPLED_ROWS = 800
 SAMPLE_AIM = 1e-3
 FIRST_WORKING_SET = 32
 FEWEST_ENTRANTS = 12
-# While no q[i] has moved by more than this share, the old Hessian is right to about twice that.
-HESSIAN_DRIFT = 0.05
+# A Hessian is kept while it cuts the residual quickly and no step moves any q[i] by more than the
+# patience. On a small problem a new one costs no more than the extra steps that an old one needs.
+SLOW_PROGRESS = 0.2
+LITTLE_PATIENCE, MUCH_PATIENCE = 0.01, 0.5
+SMALL_PROBLEM_CELLS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,22 +69,28 @@ class LogScoreProblem:
         self.root_shares = 1 / math.sqrt(self.total) if row_weights is None else self.shares**0.5
         self.weightless = None if row_weights is None or row_weights.all() else row_weights == 0
         self.prior = counts / self.total if counts is not None and counts.any() else None
+        self.patience = LITTLE_PATIENCE if relative.size < SMALL_PROBLEM_CELLS else MUCH_PATIENCE
         self.iterations = 0
 
     def solve(self, start: Floats | None = None, aim: float = AIM) -> Point:
         point = self._covering(self._start() if start is None else start)
         working: Indices = np.arange(0)
-        hessian, drift = np.empty((0, 0)), math.inf
-        while (residual := point.residual) > aim and self.iterations < MOST_ITERATIONS:
+        hessian, residual = None, point.residual
+        while residual > aim and self.iterations < MOST_ITERATIONS:
             self.iterations += 1
             if residual > 1:
                 # Newton only doubles a weight that is far too small; EM scales it in one step.
-                point, drift = self.at(point.weights * point.gradient), math.inf
-            if drift > HESSIAN_DRIFT or self._has_outside_violator(point, working, aim):
-                working, drift = self._working_set(point, residual), 0.0
+                point, hessian = self.at(point.weights * point.gradient), None
+            if hessian is None or self._has_outside_violator(point, working, aim):
+                working = self._working_set(point, residual)
                 hessian = scaled_gram(self.relative, working, self.root_shares / point.mixture)
+            before, previous = point, residual
             point, moved = self._advance(point, self._newton_step(point, working, hessian))
-            drift += moved
+            residual = point.residual
+            if moved > self.patience or residual > previous * SLOW_PROGRESS:
+                hessian = None
+            elif residual > aim and self.patience > LITTLE_PATIENCE and self.prior is None:
+                hessian = _secant_update(hessian, before, point, working)
         return point
 
     def at(self, weights: Floats) -> Point:
@@ -199,3 +208,16 @@ class LogScoreProblem:
                 break
             length /= 2
         return length
+
+
+def _secant_update(hessian: Floats, before: Point, after: Point, working: Indices) -> Floats:
+    """BFGS: correct the Hessian along the last step, from the change in the gradient."""
+    step = (after.weights - before.weights)[working]
+    seen, expected = (before.gradient - after.gradient)[working], hessian @ step
+    seen_bend, expected_bend = seen @ step, expected @ step
+    # Between near-duplicate models both are mostly rounding.
+    if not 1e-8 * (step @ step) < expected_bend / 4 < seen_bend < 4 * expected_bend:
+        return hessian
+    return np.asarray(
+        hessian + np.outer(seen, seen / seen_bend) - np.outer(expected, expected / expected_bend)
+    )

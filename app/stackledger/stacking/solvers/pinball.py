@@ -19,6 +19,7 @@ from stackledger.stacking.solvers.constraints import Constraint
 
 SOLVED_WHOLE = 3000
 SAMPLE_STRIDE = 7
+FINEST_TOLERANCE = 1e-10  # The least that HiGHS accepts.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ class PinballProblem:
         Certificate(infeasibility, RELATIVE_TOLERANCE, "kkt_residual", rounds)
         slack = weights @ self.constraint.reduced_gradient(weights, gradient, sizes)
         gap = abs(objective - duals @ (self.y - fitted)) + abs(slack)
-        rounding = 1e-13 * (self.mass @ np.abs(self.y) + sizes @ np.abs(weights))
+        rounding = FINEST_TOLERANCE * (self.mass @ np.abs(self.y) + sizes @ np.abs(weights))
         tolerance = RELATIVE_TOLERANCE * objective + rounding
         return Certificate(float(gap), float(tolerance), "duality_gap", rounds)
 
@@ -95,35 +96,56 @@ class PinballProblem:
                 y - total * lines[shared],
                 decided - decided[shared],
             )
-        scale = np.abs(y).mean() or 1.0
+        # HiGHS takes a tiny coefficient for zero, so the scales must stay close to each other.
         norms = np.abs(lines).mean(axis=1)
+        scale = max(np.abs(y).mean(), 1e-6 * np.median(norms)) or norms.max() or 1.0
         norms[norms == 0] = scale
-        matrix, limits, cost = lines / norms[:, None], -decided / norms, -y / scale
+        # The programme's multipliers are the weights in this basis.
+        basis = np.diag(1 / norms)
+        if not nonnegative:
+            basis = _orthonormal_basis(lines, np.abs(self.values[undecided]).mean(axis=0), norms)
+        matrix, limits, cost = basis.T @ lines, -decided @ basis, -y / scale
         bounds = np.outer(mass / unit, [-self.loss.over, self.loss.under])
-        if total is not None:
+        if nonnegative and total is not None:
             matrix = np.column_stack([matrix, scale / norms])
             cost, bounds = np.append(cost, -total), np.vstack([bounds, [-np.inf, np.inf]])
-        # The stubs of linprog lack bounds for each variable.
-        result = linprog(  # type: ignore[call-overload]
-            cost,
-            A_ub=matrix if nonnegative else None,
-            b_ub=limits if nonnegative else None,
-            A_eq=None if nonnegative else matrix,
-            b_eq=None if nonnegative else limits,
-            bounds=bounds,
-            method="highs-ds",
-            options={
-                "presolve": False,
-                "primal_feasibility_tolerance": 1e-10,
-                "dual_feasibility_tolerance": 1e-10,
-            },
-        )
-        if not result.success or result.x is None:
+        if (solution := _linear_programme(cost, matrix, limits, bounds, nonnegative)) is None:
             return None
-        duals[undecided] = unit * result.x.clip(*bounds.T)[: len(y)]
-        weights: Floats = -result["ineqlin" if nonnegative else "eqlin"].marginals * scale / norms
+        variables, multipliers = solution
+        duals[undecided] = unit * variables.clip(*bounds.T)[: len(y)]
+        weights: Floats = -scale * basis @ multipliers
         if nonnegative:
-            weights[weights * norms < 1e-14 * scale] = 0.0  # A degenerate vertex, up to rounding.
+            weights[multipliers > -1e-14] = 0.0  # A degenerate vertex, up to rounding.
         if total is not None:
-            weights[np.abs(weights).argmax()] += total - weights.sum()
+            weights[weights.argmax() if nonnegative else shared] += total - weights.sum()
         return weights + 0.0
+
+
+def _orthonormal_basis(lines: Floats, sizes: Floats, norms: Floats) -> Floats:
+    """Combinations of the models that are orthonormal, since near copies defeat the simplex method.
+
+    Differences that are lost in the rounding of columns of these `sizes` are left out.
+    """
+    norms = np.maximum(norms, 1e-4 * sizes)
+    left, singular, _ = np.linalg.svd(lines / norms[:, None], full_matrices=False)
+    singular /= np.sqrt(lines.shape[1])
+    kept = singular > FINEST_TOLERANCE
+    return np.asarray(left[:, kept] / singular[kept] / norms[:, None])
+
+
+def _linear_programme(
+    cost: Floats, matrix: Floats, limits: Floats, bounds: Floats, at_most: bool
+) -> tuple[Floats, Floats] | None:
+    """The variables and the multipliers, with `matrix @ x` equal to `limits`, or `at_most` them."""
+    rows = {"A_ub": matrix, "b_ub": limits} if at_most else {"A_eq": matrix, "b_eq": limits}
+    for method, tolerance in (("highs-ds", FINEST_TOLERANCE), ("highs-ipm", 1e-9)):
+        options = {
+            "presolve": False,
+            "primal_feasibility_tolerance": tolerance,
+            "dual_feasibility_tolerance": tolerance,
+        }
+        # The stubs of linprog lack bounds for each variable.
+        result = linprog(cost, bounds=bounds, method=method, options=options, **rows)  # type: ignore[call-overload]
+        if result.success:
+            return result.x, result["ineqlin" if at_most else "eqlin"].marginals
+    return None

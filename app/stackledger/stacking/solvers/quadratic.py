@@ -5,28 +5,38 @@ from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
 from scipy.optimize import nnls
 
 from stackledger.errors import NotCertifiedError
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Mask
 
 # Dependent columns make H singular. Damping the step, rather than penalising the weights, leaves
 # the optimum where it is.
 DAMPINGS = (1e-12, 1e-9, 1e-6, 1e-3)
 PIVOTING_PAYS_FROM = 48
 MOST_PIVOTS = 12
+CLOSE = 1e-4
+ROUNDING = 1e-13
 
 
 def bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
-    """A coordinate that ends on its bound equals `lowest` exactly."""
-    size = len(gradient)
+    """A coordinate that ends on its bound equals `lowest` exactly.
+
+    NNLS always finds which those are, and is quickest on a small problem. But it solves for the
+    point and not the step, so the last digits need pivoting.
+    """
+    size, is_close = len(gradient), gradient.min() > -CLOSE
     for damping in DAMPINGS:
         damped = hessian.copy()
         diagonal = damped.reshape(-1)[:: size + 1]
         diagonal += damping * (1 + diagonal)
-        if size >= PIVOTING_PAYS_FROM and (step := _pivot(damped, gradient, lowest)) is not None:
-            return step
+        if is_close or size >= PIVOTING_PAYS_FROM:
+            step = _pivot(damped, gradient, lowest, (lowest < 0) | (gradient < 0))
+            if step is not None:
+                return step
         root, failed = dpotrf(damped)
         if not failed:
             target, _ = dtrtrs(root, -gradient - damped @ lowest, trans=1)
-            return lowest + nonnegative_least_squares(root, target)
+            above = nonnegative_least_squares(root, target)
+            step = _pivot(damped, gradient, lowest, above > 0) if is_close else None
+            return lowest + above if step is None else step
     raise NotCertifiedError("The curvature is not finite. Look for row weights of extreme size.")
 
 
@@ -40,21 +50,20 @@ def nonnegative_least_squares(matrix: Floats, target: Floats) -> Floats:
     return solution
 
 
-def _pivot(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats | None:
+def _pivot(hessian: Floats, gradient: Floats, lowest: Floats, free: Mask) -> Floats | None:
     """Move every misplaced coordinate at once, where NNLS moves one. It can cycle: then None."""
-    free = (lowest < 0) | (gradient < 0)
     for _ in range(MOST_PIVOTS):
-        step = np.where(free, 0.0, lowest)
-        if not free.any():
+        chosen, step = free.nonzero()[0], lowest * ~free
+        if not len(chosen):
             return None
-        pull = (gradient + hessian @ step)[free]
-        _, step[free], failed = dposv(hessian[free][:, free], -pull)
+        rows = hessian.take(chosen, 0)
+        _, step[chosen], failed = dposv(rows.take(chosen, 1), -gradient[chosen] - rows @ step)
         if failed:
             return None
-        misplaced = np.where(free, step < lowest, gradient + hessian @ step < 0)
+        misplaced = np.where(free, step < lowest, gradient + hessian @ step < -ROUNDING)
         if not misplaced.any():
             return step
-        free ^= misplaced
+        free = free ^ misplaced
     return None
 
 
@@ -73,7 +82,9 @@ def bounded_steps(hessians: Floats, gradients: Floats, lowest: Floats) -> Floats
         except np.linalg.LinAlgError:
             break
         steps[lines] = np.where(free, step[..., 0], bound)
-        misplaced = np.where(free, step[..., 0] < bound, gradient + (hessian @ step)[..., 0] < 0)
+        misplaced = np.where(
+            free, step[..., 0] < bound, gradient + (hessian @ step)[..., 0] < -ROUNDING
+        )
         unsettled = misplaced.any(axis=1)
         lines, free = lines[unsettled], (free ^ misplaced)[unsettled]
         if len(lines) <= 2:

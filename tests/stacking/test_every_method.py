@@ -1,0 +1,161 @@
+"""One set of checks that every method, loss and constraint must pass."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from stackledger.stacking import Options, evaluate, fit_and_diagnose
+from stackledger.stacking.methods import METHODS
+from tests.stacking.cases import (
+    dataset,
+    fitted,
+    labels,
+    options_for,
+    random_predictions,
+    random_scores,
+)
+
+MODELS = ["m0", "m1", "m2", "m3", "m4"]
+ON_SCORES = [
+    {},
+    {"prior": 2.5},
+    {"by": "site", "shrinkage": 5},
+    {"by": "site"},
+    {"method": "equal"},
+    {"method": "best"},
+    {"method": "pseudo_bma"},
+    {"method": "pseudo_bma_plus", "replicates": 200, "seed": 3},
+    {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+    {"method": "bma", "log_marginal_likelihoods": dict(zip(MODELS, range(5), strict=True))},
+]
+ON_PREDICTIONS = [
+    *(
+        {**loss, **constraint}
+        for loss in (
+            {"loss": "squared"},
+            {"intercept": True},
+            {"ridge": 3},
+            {"loss": "absolute"},
+            {"loss": "pinball", "quantile": 0.8},
+        )
+        for constraint in (
+            {"constraint": "simplex"},
+            {"constraint": "nonnegative"},
+            {"constraint": "sum_to", "total": 1.3},
+            {"constraint": "none"},
+        )
+    ),
+    *(
+        {"loss": loss, "constraint": constraint}
+        for loss in ("poisson", "gamma")
+        for constraint in ("simplex", "nonnegative")
+    ),
+    {"method": "equal"},
+    {"method": "best", "loss": "absolute"},
+    {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+]
+CASES = [("scores", asked) for asked in ON_SCORES] + [("predictions", a) for a in ON_PREDICTIONS]
+
+
+@pytest.fixture(params=CASES, ids=lambda case: "-".join(map(str, [case[0], *case[1].values()])))
+def case(request):
+    kind, requested = request.param
+    values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
+    return dataset(values, y=y, groups=labels(np.arange(60) % 3)), requested
+
+
+def assert_same(first, second):
+    assert first.weights == pytest.approx(second.weights, abs=1e-7)
+    assert first.objective == pytest.approx(second.objective)
+    assert first.intercept == pytest.approx(second.intercept)
+    for level, weights in (first.group_weights or {}).items():
+        assert weights == pytest.approx(second.group_weights[level], abs=1e-7)
+
+
+def test_no_method_escapes_these_checks():
+    covered = {(kind, requested.get("method", "stacking")) for kind, requested in CASES}
+    assert covered == {(kind, method.name) for method in METHODS for kind in method.kinds}
+
+
+def test_constraints_are_met(case):
+    data, requested = case
+    result, constraint = fitted(data, **requested), requested.get("constraint", "simplex")
+    for weights in (result.weights, *(result.group_weights or {}).values()):
+        assert list(weights) == MODELS
+        if constraint in ("simplex", "nonnegative"):
+            assert min(weights.values()) >= 0
+        if constraint in ("simplex", "sum_to"):
+            assert sum(weights.values()) == pytest.approx(requested.get("total", 1), abs=1e-12)
+    assert (result.certificate is None) == ("method" in requested)
+
+
+def test_labels_follow_their_columns(case):
+    data, requested = case
+    assert_same(fitted(data, **requested), fitted(data.take_models([3, 0, 4, 2, 1]), **requested))
+
+
+def test_row_order_is_irrelevant(case):
+    data, requested = case
+    shuffled = data.take_rows(np.random.default_rng(0).permutation(60))
+    assert_same(fitted(data, **requested), fitted(shuffled, **requested))
+
+
+def test_whole_row_weights_equal_repeated_rows(case):
+    data, requested = case
+    counts = np.random.default_rng(1).integers(0, 4, 60)
+    by_weight = fitted(replace(data, row_weights=counts.astype(float)), **requested)
+    if "by" in requested:
+        # Folds hold out whole rows, so copies of a row may choose another shrinkage.
+        requested = requested | {"shrinkage": by_weight.shrinkage}
+    assert_same(by_weight, fitted(data.take_rows(np.repeat(np.arange(60), counts)), **requested))
+
+
+def test_stored_options_reproduce_the_fit_and_all_results_are_json(case):
+    data, requested = case
+    options = options_for(data, **requested)
+    restored = Options(**json.loads(json.dumps(asdict(options))))
+    assert restored == options == options_for(data, **asdict(options))
+    result, diagnostics = fit_and_diagnose(data, restored)
+    assert result == fitted(data, **requested)
+    evaluation = evaluate(
+        data, result.stack, options, fit_models=data.models, best_model=diagnostics.best_model
+    )
+    assert evaluation.score == pytest.approx(result.objective)
+    assert "NaN" not in json.dumps([asdict(result), asdict(diagnostics), asdict(evaluation)])
+
+
+def test_duplicate_columns(case):
+    data, requested = case
+    values = data.values.copy()
+    values[:, 4] = values[:, 2]
+    twinned = replace(data, values=values)
+    result = fitted(twinned, **requested)
+    assert np.isfinite(result.objective)
+    if result.certificate is not None:
+        assert result.weights["m2"] == result.weights["m4"]
+        if not {"prior", "ridge", "by"} & set(requested):
+            alone = fitted(twinned.take_models([0, 1, 2, 3]), **requested)
+            assert result.objective == pytest.approx(alone.objective)
+
+
+@pytest.mark.parametrize("unit", [1e7, 1e-7])
+def test_the_unit_of_the_outcome_is_irrelevant(case, unit):
+    data, requested = case
+    if data.y is None:
+        rescaled = replace(data, values=data.values - np.log(unit))
+    else:
+        rescaled = replace(data, values=data.values * unit, y=data.y * unit)
+    wanted = fitted(data, **requested).weights
+    assert fitted(rescaled, **requested).weights == pytest.approx(wanted, abs=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (2, 5), (60, 1)])
+def test_the_smallest_matrices(case, shape):
+    data, requested = case
+    small = data.take_rows(np.arange(shape[0]))
+    if requested.get("method") not in ("fixed", "bma"):
+        small = small.take_models(range(shape[1]))
+    result, diagnostics = fit_and_diagnose(small, options_for(small, **requested))
+    assert "NaN" not in json.dumps([asdict(result), asdict(diagnostics)])

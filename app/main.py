@@ -1,0 +1,3 @@
+from stackledger.server import create_app
+
+app = create_app()

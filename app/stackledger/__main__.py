@@ -1,0 +1,3 @@
+from stackledger.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Analyses of a fit, run as durable background jobs."""

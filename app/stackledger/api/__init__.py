@@ -1,0 +1,1 @@
+"""The HTTP API under /v1: routes only, with no rule and no arithmetic."""

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from stackledger.api.exports import CSV_TOO, reply_with_list
+from stackledger.api.routing import creates, new_router, reply, reply_created
+from stackledger.evaluations import evaluating, records
+from stackledger.schemas.common import Page
+from stackledger.schemas.evaluations import Evaluation, EvaluationRequest
+from stackledger.schemas.queries import EvaluationQuery
+from stackledger.web.context import context_of
+
+router = new_router("/evaluations", "evaluations")
+
+_CSV_COLUMNS = ("fit_id", "matrix_id", "score", "n_rows", "look", "looks_since", "verdict")
+
+
+@router.post("", **creates(Evaluation))
+def create_evaluation(request: Request, body: EvaluationRequest) -> Response:
+    """Score a fit on a test set. This opens the set: later fits cannot be evaluated on it."""
+    return reply_created(*evaluating.create_evaluation(*context_of(request), body))
+
+
+@router.get("", response_model=Page[Evaluation], responses=CSV_TOO)
+def list_evaluations(request: Request, query: Annotated[EvaluationQuery, Query()]) -> Response:
+    return reply_with_list(request, query, records.list_evaluations, "evaluations", _CSV_COLUMNS)
+
+
+@router.get("/{id}", response_model=Evaluation)
+def get_evaluation(request: Request, id: str) -> Response:
+    return reply(records.get_evaluation(*context_of(request), id))

@@ -1,0 +1,102 @@
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import Form, Query, Request, Response
+
+from stackledger.api.exports import CSV_TOO, reply_with_list, reply_with_values
+from stackledger.api.routing import creates, needs, new_router, reply, reply_created
+from stackledger.api.upload_form import FileUpload
+from stackledger.holdout import download, mending, views
+from stackledger.matrices.drafts import Draft, draft_from_files, draft_from_json
+from stackledger.matrices.upload import preview_matrix, upload_matrix
+from stackledger.matrices.validation import check_declaration
+from stackledger.schemas.common import Page, Reasoned
+from stackledger.schemas.matrices import (
+    CohortCorrection,
+    Declaration,
+    Matrix,
+    MatrixPreview,
+    MatrixUpload,
+    MatrixValues,
+)
+from stackledger.schemas.queries import MatrixQuery
+from stackledger.settings import Settings
+from stackledger.web.context import context_of
+
+router = new_router("/matrices", "matrices")
+
+_CSV_COLUMNS = ("role", "unit", "scale", "n_rows", "models", "cohort", "state", "sha256")
+_UPLOAD = creates(Matrix, repeat=Matrix | MatrixPreview)
+
+
+@router.post("", **_UPLOAD)
+def upload_json(request: Request, upload: MatrixUpload) -> Response:
+    """Upload a matrix of held-out scores or predictions."""
+    return _upload(request, upload, lambda settings: draft_from_json(upload, settings))
+
+
+@router.post("/files", **_UPLOAD)
+def upload_files(
+    request: Request, upload: Annotated[FileUpload, Form(media_type="multipart/form-data")]
+) -> Response:
+    """Upload a matrix as one or more files: CSV, xlsx, Parquet, Arrow, npy, NONMEM or Monolix."""
+    return _upload(
+        request,
+        upload,
+        lambda settings: draft_from_files(upload.sources(), upload.read_options(), settings),
+    )
+
+
+def _upload(
+    request: Request, declaration: Declaration, read: Callable[[Settings], Draft]
+) -> Response:
+    store, caller = context_of(request)
+    caller.scope(declaration.project)
+    check_declaration(declaration)
+    draft = read(store.settings)
+    if declaration.dry_run:
+        return reply(preview_matrix(store, declaration, draft))
+    matrix, is_new = upload_matrix(store, caller, declaration, draft)
+    return reply_created(views.get_matrix(store, caller, matrix.id), is_new)
+
+
+@router.get("", response_model=Page[Matrix], responses=CSV_TOO)
+def list_matrices(request: Request, query: Annotated[MatrixQuery, Query()]) -> Response:
+    return reply_with_list(request, query, views.list_matrices, "matrices", _CSV_COLUMNS)
+
+
+@router.get("/{id}", response_model=Matrix)
+def get_matrix(request: Request, id: str) -> Response:
+    return reply(views.get_matrix(*context_of(request), id))
+
+
+@router.patch("/{id}", response_model=Matrix, openapi_extra=needs("admin"))
+def correct_cohort(request: Request, id: str, correction: CohortCorrection) -> Response:
+    """Correct the cohort. Overlaps by id are found afresh; those by value stand."""
+    mending.correct_cohort(*context_of(request), id, correction)
+    return get_matrix(request, id)
+
+
+@router.post("/{id}/withdraw", response_model=Matrix)
+def withdraw_matrix(request: Request, id: str, body: Reasoned) -> Response:
+    """Withdraw a matrix that was never fitted, evaluated or downloaded. It then blocks nothing."""
+    mending.withdraw_matrix(*context_of(request), id, body.reason)
+    return get_matrix(request, id)
+
+
+@router.get("/{id}/values", response_model=MatrixValues)
+def download_values(request: Request, id: str) -> Response:
+    """Refused while any unit is sealed. It counts as a look at the matrix's units."""
+    return reply_with_values(download.download_values(*context_of(request), id))
+
+
+@router.delete("/{id}/values", response_model=Matrix, openapi_extra=needs("admin"))
+def erase_values(
+    request: Request,
+    id: str,
+    reason: Annotated[str | None, Query(max_length=1000)] = None,
+    body: Reasoned | None = None,
+) -> Response:
+    """Free the values and keep the history. The reason may come in the query or the body."""
+    mending.erase_values(*context_of(request), id, body.reason if body else reason)
+    return get_matrix(request, id)

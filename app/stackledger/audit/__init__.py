@@ -1,0 +1,1 @@
+"""Views and checks that span many records: lineage, verification, backups."""

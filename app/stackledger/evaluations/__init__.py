@@ -1,0 +1,1 @@
+"""Evaluations: the guarded look at a test set."""

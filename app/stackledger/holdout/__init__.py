@@ -1,0 +1,1 @@
+"""The untouched-test-set guard. The rules are in `rules.py`, and explained in docs/guard.md."""

@@ -1,0 +1,115 @@
+"""Rows that the ledger vouches for: each is written with an entry that holds its digest."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, insert, select
+
+from stackledger.ledger.chain import Action, Book
+from stackledger.schemas.common import Described, Recorded
+from stackledger.storage import schema
+from stackledger.storage.encoding import digest, new_id, to_datetime
+from stackledger.storage.search import Facet, index_record, words_of
+
+_STAMP = ("project", "seq", "created_at", "actor")
+_RECORD = (*_STAMP, "id", "name", "fingerprint", "document")
+
+# Part of the stored format: a column added later must not join a list that old entries hashed.
+VOUCHED: dict[Action, tuple[Table, tuple[str, ...]]] = {
+    Action.MATRIX_UPLOADED: (
+        schema.matrices,
+        (*_RECORD, "role", "n_rows", "layout"),
+    ),
+    Action.FIT_RECORDED: (schema.fits, (*_RECORD, "matrix_id", "diagnostics")),
+    Action.EVALUATION_RECORDED: (
+        schema.evaluations,
+        (*_RECORD, "fit_id", "matrix_id", "evaluated_rows"),
+    ),
+    Action.VERSION_REGISTERED: (
+        schema.registry_versions,
+        (*_STAMP, "name", "version", "fit_id", "description"),
+    ),
+    Action.ALIAS_MOVED: (
+        schema.alias_moves,
+        (*_STAMP, "name", "alias", "version", "previous_version", "reason"),
+    ),
+}
+_INSERTS = {action: insert(table) for action, (table, _) in VOUCHED.items()}
+
+
+def row_digest(action: Action, row: Mapping[Any, Any]) -> str:
+    return digest({column: row[column] for column in VOUCHED[action][1]})
+
+
+def write_vouched(
+    book: Book, action: Action, concerns: str, columns: dict[str, Any], /, **details: Any
+) -> dict[str, Any]:
+    row = book.stamp() | columns
+    book.connection.execute(_INSERTS[action], row)
+    book.append(action, concerns, record_sha256=row_digest(action, row), **details)
+    return row
+
+
+def new_record(book: Book, prefix: str, request: Described) -> dict[str, Any]:
+    """The fields of `Recorded`, for the record that the book's next entry will hold."""
+    return book.stamp() | {
+        "id": new_id(prefix),
+        "created_at": to_datetime(book.next_time),
+        "name": request.name,
+        "tags": request.tags,
+    }
+
+
+def write_record(
+    book: Book,
+    action: Action,
+    record: Recorded,
+    request: Described,
+    *,
+    models: Iterable[str],
+    facets: Iterable[Facet],
+    columns: dict[str, Any],
+    details: dict[str, Any],
+) -> None:
+    """Store a matrix, fit or evaluation, with its entry and its search terms."""
+    tags = list(record.tags)
+    if isinstance(record.tags, dict):
+        tags += [f"{key}={value}" for key, value in record.tags.items()]
+    words = words_of(record.id, record.name or "", *tags, *models, *_texts(request.provenance))
+    columns = columns | {
+        "id": record.id,
+        "name": record.name,
+        "search_text": "".join(f" {word}" for word in words),
+        "document": record.model_dump_json(),
+    }
+    row = write_vouched(book, action, record.id, columns, **details)
+    facets = [
+        *facets,
+        ("project", book.project),
+        ("actor", book.actor),
+        *(("model", model) for model in models),
+        *(("tag", tag) for tag in tags),
+    ]
+    index_record(book.connection, VOUCHED[action][0], row, facets)
+
+
+def find_repeat(
+    connection: Connection, table: Table, project: str, fingerprint: str
+) -> list[Row[Any]]:
+    """Stored records of the same request, oldest first."""
+    same = select(table).where(table.c.project == project, table.c.fingerprint == fingerprint)
+    return sorted(connection.execute(same), key=lambda row: row.seq)
+
+
+def note_repeat(book: Book, action: Action, record_id: str, request: Described) -> None:
+    book.append(
+        action, record_id, name=request.name, tags=request.tags, provenance=request.provenance
+    )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str | int):
+        yield str(value)

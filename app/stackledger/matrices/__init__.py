@@ -1,0 +1,1 @@
+"""Uploaded matrices: validation, storage, and the units that two of them share."""

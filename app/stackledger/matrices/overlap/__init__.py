@@ -1,0 +1,8 @@
+"""Finding the units that two matrices share, by id and by value.
+
+by_id       equal ids within a cohort
+by_value    which columns to compare, and the whole-matrix cases
+  screen    a quick "no" for the usual pair, which shares nothing
+  alignment pairs up renamed columns
+  evidence  decides whether equal rows are beyond chance
+"""

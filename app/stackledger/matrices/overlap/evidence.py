@@ -1,0 +1,169 @@
+"""Whether the equal rows of two matrices are the same units, or what honest splits hold anyway.
+
+Equal rows count where one of three arguments rules out chance:
+
+1. The matrices are equal as multisets of rows.
+2. Of the rows that occur exactly twice, too many have one copy in each matrix.
+3. A few rows agree far more closely than any other two rows do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc
+
+from stackledger.matrices.overlap.links import Indices, Links
+from stackledger.matrices.overlap.pool import Pool
+from stackledger.matrices.overlap.precision import resolution
+from stackledger.matrices.overlap.sheet import Sheet, points_of
+from stackledger.matrices.scales import Floats
+
+CHANCE = 1e-7
+# Once an overlap is certain, missing a further unit is the worse mistake.
+_CHANCE_OF_MORE = 1e-2
+# Shares of a row's slack: arithmetic noise alone, and all that rounding may do.
+_EXACT, _ROUNDED = 1e-7, 1.0
+_MAX_COLUMNS = 12
+_SAMPLE = 2000
+_MAX_WITNESSES = 64
+# Two short hand-typed matrices easily differ by nothing but a constant in each row.
+_MIN_SHIFTED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class _Side:
+    sheet: Sheet
+    block: Floats
+    slack: Floats
+    rows: Indices
+
+    @classmethod
+    def of(cls, sheet: Sheet, names: list[str]) -> "_Side":
+        block = sheet.block(names)
+        return cls(sheet, block, sheet.slack(block), np.arange(len(block)))
+
+    def without(self, positions: Indices) -> "_Side":
+        kept = np.delete(np.arange(len(self.rows)), positions)
+        return _Side(self.sheet, self.block[kept], self.slack[kept], self.rows[kept])
+
+
+def match_rows(
+    one: Sheet, other: Sheet, columns: list[tuple[str, str]], *, whole: bool
+) -> Links | None:
+    """`columns` pairs the names to compare. `whole` says that they stand for the whole matrices."""
+    if len(columns) > _MAX_COLUMNS:
+        variety = _variety(one.block([name for name, _ in columns], slice(_SAMPLE)))
+        columns = [columns[i] for i in np.argsort(-variety, kind="stable")[:_MAX_COLUMNS]]
+    first = _Side.of(one, [name for name, _ in columns])
+    second = _Side.of(other, [name for _, name in columns])
+    has_levels = one.has_levels and other.has_levels
+    centrings = [False] if has_levels else []
+    if len(columns) > 1 and (one.is_log or not has_levels):
+        centrings.append(True)
+
+    # Rows are set aside as they are found, since one upload may disguise some and not others.
+    found: list[Links] = []
+    for centred in centrings:
+        while len(first.rows) and len(second.rows):
+            chance = _CHANCE_OF_MORE if found else CHANCE
+            links = _find(first, second, centred, chance, whole=whole and not found)
+            if links is None:
+                break
+            found.append(
+                Links(
+                    first.rows[links.rows],
+                    links.units,
+                    second.rows[links.other_rows],
+                    links.other_units,
+                )
+            )
+            first, second = first.without(links.rows), second.without(links.other_rows)
+    return Links.joined(found) if found else None
+
+
+def _find(first: _Side, second: _Side, centred: bool, chance: float, whole: bool) -> Links | None:
+    n_rows = len(first.rows)
+    points = points_of(np.concatenate([first.block, second.block]), centred=centred)
+    slack = np.concatenate([first.slack, second.slack])
+    pool = Pool(points, slack, n_rows)
+    shifted = centred and first.sheet.has_levels and second.sheet.has_levels
+    may_be_equal = (
+        whole
+        and n_rows == len(second.rows)
+        and _sorted_alike(points[:n_rows], points[n_rows:], 2 * slack.max())
+        and not (shifted and (n_rows < _MIN_SHIFTED_ROWS or not np.ptp(points, axis=0).any()))
+    )
+    for share in (_EXACT, _ROUNDED):
+        if may_be_equal and (links := pool.links(share)) and _is_balanced(links, n_rows):
+            return links
+    for share in (_EXACT, _ROUNDED):
+        if _too_many_straddle(pool, share, chance) or _too_close(
+            pool, first, second, share, chance
+        ):
+            return pool.links(share)
+    return None
+
+
+def _sorted_alike(points: Floats, others: Floats, tolerance: float) -> bool:
+    return bool(np.abs(np.sort(points, axis=0) - np.sort(others, axis=0)).max() <= tolerance)
+
+
+def _is_balanced(links: Links, n_rows: int) -> bool:
+    return len(links.rows) == n_rows and np.array_equal(
+        np.sort(links.units), np.sort(links.other_units)
+    )
+
+
+def _too_many_straddle(pool: Pool, share: float, chance: float) -> bool:
+    members, partners, _ = pool.pairs(share)
+    in_second = pool.is_second[members].astype(np.intp) + pool.is_second[partners]
+    in_first_only, straddling, in_second_only = np.bincount(in_second, minlength=3).tolist()
+    if not straddling:
+        return False
+    a, b = pool.n_first, pool.n_second
+    by_chance = 2 * a * b / ((a + b) * (a + b - 1))
+    # Where the two matrices come from different populations, more pairs may straddle than
+    # `by_chance` says, but never more than this in expectation (Cauchy-Schwarz).
+    under_any_shift = 2 * np.sqrt((in_first_only + 1) * (in_second_only + 1))
+    return bool(
+        bdtrc(straddling - 1, len(members), by_chance) < chance
+        and straddling > under_any_shift + 1.5 * np.sqrt(straddling)
+    )
+
+
+def _too_close(pool: Pool, first: _Side, second: _Side, share: float, chance: float) -> bool:
+    """If the next closest pair is D apart, k pairs fall within e by chance (e / D)^(d k)."""
+    members, partners, gaps = pool.pairs(share)
+    straddle = pool.is_second[members] != pool.is_second[partners]
+    if not straddle.any() or not (_is_continuous(first) and _is_continuous(second)):
+        return False
+    pairs = np.column_stack([members, partners])[straddle]
+    n_columns = first.block.shape[1]
+    dimensions = 2 if n_columns > 1 and pool.fills_a_plane else 1
+
+    # Two rows agree no more finely than they were written.
+    witnesses = np.argsort(gaps[straddle])[:_MAX_WITNESSES]
+    agreement = gaps[straddle][witnesses]
+    sources = np.sort(pool.source[pairs[witnesses]], axis=1) - [0, pool.n_first]
+    for side, rows in zip((first, second), sources.T, strict=True):
+        if side.sheet.has_levels:
+            steps = np.sort(resolution(side.block[rows], is_log=side.sheet.is_log), axis=1)
+            agreement = np.maximum(agreement, steps[:, min(dimensions, n_columns - 1)])
+    k = np.arange(1, len(agreement) + 1)
+    clearance = (np.sort(agreement) * chance ** (-1 / (dimensions * k))).min()
+    return pool.is_clear(float(clearance), pairs.ravel())
+
+
+def _variety(block: Floats) -> Floats:
+    """Per column, the share of distinct values."""
+    ordered = np.sort(block, axis=0)
+    variety: Floats = (1 + (ordered[1:] != ordered[:-1]).sum(axis=0)) / len(block)
+    return variety
+
+
+def _is_continuous(side: _Side) -> bool:
+    """Models on a few rating factors give long numbers that recur, in one column if not in rows."""
+    if not side.sheet.has_levels:
+        return True
+    n_continuous = np.count_nonzero(_variety(side.block[:_SAMPLE]) > 0.98)
+    return bool(n_continuous >= min(2, side.block.shape[1]))

@@ -1,0 +1,79 @@
+"""A quick test of whether two matrices hold any rows that are equal within rounding.
+
+Centred rows fall into grid cells far wider than any rounding, and only rows that share a cell are
+compared. An exact copy always shares its cell. About one rounded row in 200 crosses a border,
+which matters only where that row is the whole overlap.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from stackledger.matrices.overlap.hashing import Keys, KeySet, hash_rows, shared_rows
+from stackledger.matrices.overlap.links import Indices
+from stackledger.matrices.overlap.sheet import points_of
+from stackledger.matrices.overlap.specimen import Specimen
+
+_CELL_IN_SLACKS = 64
+_SLACK_SAMPLE = 1000
+# Keeps round numbers, zero above all, away from the borders.
+_GRID_SHIFT = np.float32(0.381966)
+
+
+class _Anchors(NamedTuple):
+    points: NDArray[np.float32]
+    slack: NDArray[np.float32]
+    usual_slack: float
+
+
+def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:
+    here, there = _anchors(one, names), _anchors(other, names)
+    # A power of two, so that most pairs agree on the width and the keys can be remembered.
+    width = 2.0 ** math.ceil(math.log2(_CELL_IN_SLACKS * max(here.usual_slack, there.usual_slack)))
+    keys = _cells(one, names, width)
+    key_set = one.keep(("cell set", names, width), lambda: KeySet(keys))
+    found = shared_rows(keys, key_set, _cells(other, names, width))
+    if found is None:
+        return False
+    rows, other_rows = _distinct(here, found[0]), _distinct(there, found[1])
+    reach = float(here.slack[rows].max() + there.slack[other_rows].max())
+    distance, nearest = KDTree(here.points[rows], balanced_tree=False).query(
+        there.points[other_rows], p=np.inf, distance_upper_bound=reach
+    )
+    slack = here.slack[rows].take(nearest, mode="clip") + there.slack[other_rows]
+    return bool((distance <= slack).any())
+
+
+def _anchors(specimen: Specimen, names: tuple[str, ...]) -> _Anchors:
+    def compute() -> _Anchors:
+        block = specimen.sheet.block(names)
+        slack = specimen.sheet.slack(block)
+        sample = np.sort(slack[:: len(slack) // _SLACK_SAMPLE + 1])
+        return _Anchors(
+            points_of(block, centred=len(names) > 1).astype(np.float32),
+            slack.astype(np.float32),
+            float(sample[len(sample) * 9 // 10]),
+        )
+
+    return specimen.remember(("anchors", names), compute)
+
+
+def _cells(specimen: Specimen, names: tuple[str, ...], width: float) -> Keys:
+    def compute() -> tuple[Keys]:
+        with np.errstate(over="ignore"):
+            scaled = _anchors(specimen, names).points * np.float32(1 / width)
+        return (_hash(np.floor(scaled + _GRID_SHIFT)),)
+
+    return specimen.remember(("cells", names, width), compute)[0]
+
+
+def _hash(points: NDArray[np.float32]) -> Keys:
+    return hash_rows((column.view(np.uint32) for column in points.T), len(points))
+
+
+def _distinct(anchors: _Anchors, rows: Indices) -> Indices:
+    """A k-d tree is quadratic on repeated points."""
+    return rows[np.unique(_hash(anchors.points[rows]), return_index=True)[1]]

@@ -1,0 +1,70 @@
+"""Resolving a reference to a version: the read that pipelines make most."""
+
+import threading
+from datetime import datetime
+from typing import NamedTuple
+
+from cachetools import LRUCache
+from sqlalchemy import Connection, select
+
+from stackledger.errors import NotFoundError
+from stackledger.ledger.chain import read_head
+from stackledger.registry.aliases import END_OF_TIME, last_move
+from stackledger.registry.entries import find_entry
+from stackledger.registry.versions import no_such_version, read_version
+from stackledger.schemas.registry import Version
+from stackledger.storage import Store
+from stackledger.storage.encoding import sha256, to_microseconds
+from stackledger.storage.schema import registry_versions
+
+
+class Rendered(NamedTuple):
+    body: bytes
+    etag: str
+
+
+# Whatever can change an answer appends to the ledger, so an answer keyed by the chain's head is
+# right on every replica.
+_answers: LRUCache[tuple[str, str, str, datetime | None], Rendered] = LRUCache(
+    16 * 2**20, getsizeof=lambda answer: len(answer.body)
+)
+_answers_lock = threading.Lock()
+
+
+def look_up(store: Store, project: str, name: str, ref: str, as_of: datetime | None) -> Rendered:
+    with store.database.read() as connection:
+        key = (read_head(connection, project).hash, name, ref, as_of)
+        with _answers_lock:
+            answer = _answers.get(key)
+        if answer is None:
+            body = resolve(connection, project, name, ref, as_of).model_dump_json().encode()
+            answer = Rendered(body, f'"{sha256(body)[:32]}"')
+            if len(body) < _answers.maxsize:
+                with _answers_lock:
+                    _answers[key] = answer
+    return answer
+
+
+def resolve(
+    connection: Connection, project: str, name: str, ref: str, as_of: datetime | None = None
+) -> Version:
+    """`as_of` picks the version. Its aliases, evaluations and standing are always today's."""
+    entry = find_entry(connection, project, name)
+    moment = END_OF_TIME if as_of is None else to_microseconds(as_of)
+    if ref.isdigit() and int(ref) not in range(1, entry.latest_version + 1):
+        raise no_such_version(entry)
+    if ref.isdigit() or ref == "latest":
+        versions = registry_versions.c
+        existing = select(versions.version).where(
+            versions.project == project, versions.name == name, versions.created_at <= moment
+        )
+        if ref != "latest":
+            existing = existing.where(versions.version == int(ref))
+        number = connection.scalar(existing.order_by(versions.version.desc()).limit(1))
+    else:
+        move = last_move(connection, project, name, ref, moment)
+        number = move.version if move else None
+    if number is None:
+        when = "" if as_of is None else f" as of {as_of.isoformat()}"
+        raise NotFoundError(f"{name!r} has no version or alias {ref!r}{when}.")
+    return read_version(connection, project, name, number)

@@ -1,0 +1,52 @@
+"""What a fit's weights have been shown to be worth."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import BindParameter, Connection, bindparam, select, union
+
+from stackledger.schemas.evaluations import Evaluation
+from stackledger.schemas.registry import Standing
+from stackledger.storage.schema import matrices, overlaps
+
+_IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
+_IS_TEST = (matrices.c.role == "test", ~matrices.c.withdrawn)
+_TEST_SETS = union(
+    select(overlaps.c.matrix_id, overlaps.c.other_id)
+    .join_from(overlaps, matrices, matrices.c.id == overlaps.c.other_id)
+    .where(overlaps.c.matrix_id.in_(_IDS), *_IS_TEST),
+    select(matrices.c.id, matrices.c.id).where(matrices.c.id.in_(_IDS), *_IS_TEST),
+)
+
+
+def spent_test_sets(
+    connection: Connection, matrix_ids: Collection[str | None]
+) -> defaultdict[str | None, list[str]]:
+    """For each fitted matrix, the test sets that it shares units with, whenever they came."""
+    spent: defaultdict[str | None, list[str]] = defaultdict(list)
+    if ids := [matrix_id for matrix_id in set(matrix_ids) if matrix_id]:
+        for matrix_id, test_id in sorted(connection.execute(_TEST_SETS, {"ids": ids})):
+            spent[matrix_id].append(test_id)
+    return spent
+
+
+def standing_of(evaluations: Sequence[Evaluation], spent: list[str]) -> Standing:
+    if evaluations:
+        first = evaluations[0]
+        total = first.look + first.looks_since
+        return Standing(
+            status="evaluated",
+            look=first.look,
+            total_looks=total,
+            spent_test_sets=spent,
+            summary=f"Evaluated on an untouched test set: look {first.look} of {total}.",
+        )
+    return Standing(
+        status="fitted_on_spent_test_set" if spent else "not_evaluated",
+        look=None,
+        total_looks=None,
+        spent_test_sets=spent,
+        summary="Fitted on a spent test set, and not evaluated since."
+        if spent
+        else "Not yet evaluated.",
+    )

@@ -1,0 +1,120 @@
+"""Versions: immutable, and numbered 1, 2, 3 with no gap."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select
+
+from stackledger.access import Caller
+from stackledger.errors import InvalidInputError, NotFoundError
+from stackledger.evaluations.records import evaluations_by_fit
+from stackledger.ledger.chain import Action, open_book
+from stackledger.ledger.records import write_vouched
+from stackledger.registry.entries import (
+    amend_entry,
+    current_aliases,
+    find_entry,
+    read_entry,
+    require_active,
+)
+from stackledger.registry.standing import spent_test_sets, standing_of
+from stackledger.schemas.common import Page
+from stackledger.schemas.fits import FitSummary
+from stackledger.schemas.queries import PageQuery
+from stackledger.schemas.registry import Version, VersionRequest
+from stackledger.storage import Store
+from stackledger.storage.encoding import to_datetime
+from stackledger.storage.paging import fetch_page
+from stackledger.storage.schema import fits, registry_entries, registry_versions
+
+_VERSIONS = (
+    select(registry_versions, fits.c.document)
+    .join_from(registry_versions, fits)
+    .where(
+        registry_versions.c.project == bindparam("project"),
+        registry_versions.c.name == bindparam("name"),
+    )
+)
+_ONE = _VERSIONS.where(registry_versions.c.version == bindparam("version"))
+_OF_FIT = select(registry_versions.c.version).where(
+    registry_versions.c.fit_id == bindparam("fit_id"), registry_versions.c.name == bindparam("name")
+)
+_NEW_ENTRY = insert(registry_entries)
+
+
+def register_version(
+    store: Store, caller: Caller, project: str | None, name: str, request: VersionRequest
+) -> tuple[Version, bool]:
+    """Returns the version, and whether it is new. The project defaults to the fit's own."""
+    with store.database.read() as connection:
+        fit = caller.find(connection, fits, "fit", request.fit_id)
+    if caller.scope(project) not in (None, fit.project):
+        raise InvalidInputError(
+            f"The fit belongs to project {fit.project!r}, so it is registered there. "
+            f"Send ?project={fit.project}."
+        )
+    with open_book(store, fit.project, caller.name) as book:
+        connection = book.connection
+        if known := connection.scalar(_OF_FIT, {"fit_id": fit.id, "name": name}):
+            return read_version(connection, fit.project, name, known), False
+        if entry := read_entry(connection, fit.project, name):
+            require_active(entry)
+            number = entry.latest_version + 1
+            amend_entry(connection, fit.project, name, latest_version=number)
+        else:
+            number = 1
+            first = {"name": name, "archived": False, "latest_version": number}
+            connection.execute(
+                _NEW_ENTRY, first | {"project": fit.project, "created_at": book.next_time}
+            )
+        facts = {"version": number, "fit_id": fit.id, "description": request.description}
+        row = write_vouched(book, Action.VERSION_REGISTERED, name, facts | {"name": name}, **facts)
+        return _views(connection, [row | {"document": fit.document}], {})[0], True
+
+
+def read_version(connection: Connection, project: str, name: str, number: int) -> Version:
+    rows = connection.execute(_ONE, {"project": project, "name": name, "version": number}).all()
+    if not rows:
+        raise no_such_version(find_entry(connection, project, name))
+    return _stored_views(connection, project, name, rows)[0]
+
+
+def no_such_version(entry: Row[Any]) -> NotFoundError:
+    return NotFoundError(f"{entry.name!r} has versions 1 to {entry.latest_version} only.")
+
+
+def list_versions(store: Store, project: str, name: str, query: PageQuery) -> Page[Version]:
+    statement = _VERSIONS.params(project=project, name=name)
+    with store.database.read() as connection:
+        find_entry(connection, project, name)
+        rows, cursor = fetch_page(connection, statement, [registry_versions.c.version], query)
+        items = _stored_views(connection, project, name, rows)
+    return Page[Version](items=items, next_cursor=cursor)
+
+
+def _stored_views(
+    connection: Connection, project: str, name: str, rows: Sequence[Row[Any]]
+) -> list[Version]:
+    aliases = current_aliases(connection, project, [name])[name]
+    return _views(connection, [row._asdict() for row in rows], aliases)
+
+
+def _views(
+    connection: Connection, rows: list[dict[str, Any]], aliases: dict[str, int]
+) -> list[Version]:
+    summaries = [FitSummary.model_validate_json(row["document"]) for row in rows]
+    evaluations = evaluations_by_fit(connection, [fit.id for fit in summaries])
+    spent = spent_test_sets(connection, [fit.matrix_id for fit in summaries])
+    return [
+        Version.model_validate(
+            vars(fit)
+            | row
+            | {
+                "created_at": to_datetime(row["created_at"]),
+                "aliases": [alias for alias, number in aliases.items() if number == row["version"]],
+                "standing": standing_of(evaluations[fit.id], spent[fit.matrix_id]),
+                "evaluations": evaluations[fit.id],
+            }
+        )
+        for row, fit in zip(rows, summaries, strict=True)
+    ]

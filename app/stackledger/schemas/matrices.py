@@ -1,0 +1,133 @@
+"""Uploads, and what is public about a stored matrix."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from stackledger.schemas.common import (
+    MAX_NAME_LENGTH,
+    Check,
+    Column,
+    Described,
+    Kind,
+    LabelColumn,
+    Name,
+    Number,
+    Reason,
+    Recorded,
+    Request,
+    Response,
+    Role,
+    Rows,
+    Scale,
+    Unit,
+    examples,
+)
+
+Scheme = Literal["holdout", "kfold", "loo", "loso", "psis_loo", "in_sample"]
+State = Literal["sealed", "opened", "spent"]
+Label = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)
+]
+
+
+class Declaration(Described):
+    project: str | None = Field(default=None, description="The token's project, or `default`")
+    role: Role
+    unit: Unit = Field(description="What one prediction is for")
+    scale: Scale
+    cohort: Label | None = Field(default=None, description="The study that the ids belong to")
+    aggregate: Literal["sum"] | None = Field(default=None, description="Sum rows by subject")
+    scheme: Scheme | None = Field(default=None, description="How the rows were held out")
+    outcome: Reason | None = Field(default=None, description="What was scored, with units")
+    history: Reason | None = Field(default=None, description="What predictions were given")
+    dry_run: bool = Field(default=False, description="Report how it is read, and store nothing")
+
+
+class MatrixUpload(Declaration):
+    model_config = examples(
+        {
+            "role": "stacking",
+            "unit": "subject",
+            "scale": "log_density",
+            "models": ["A", "B"],
+            "values": [[-0.2, -1.6], [-1.6, -0.2]],
+            "subjects": ["s1", "s2"],
+        }
+    )
+
+    models: list[str]
+    values: Rows = Field(description="One row per held-out unit, one column per model")
+    subjects: LabelColumn | None = None
+    observations: LabelColumn | None = None
+    y: Column | None = None
+    row_weights: Column | None = None
+    attributes: dict[Name, LabelColumn] = {}
+    offsets: dict[str, Column] = Field(default={}, description="Added to a model's log density")
+
+
+class CohortCorrection(Request):
+    model_config = examples({"cohort": "study-102", "reason": "Its subjects are other people"})
+
+    cohort: Label | None
+    reason: Reason
+
+
+class Overlap(Response):
+    matrix_id: str
+    name: str | None
+    role: Role
+    by: list[Check]
+    n_units: int = Field(description="Rows of this matrix that the other one holds too")
+
+
+class MatrixContent(Response):
+    role: Role
+    unit: Unit
+    scale: Scale
+    kind: Kind
+    n_rows: int
+    n_subjects: int | None
+    models: list[str]
+    ids: list[Literal["subjects", "observations"]]
+    attributes: list[str]
+    has_row_weights: bool
+    offsets: list[str]
+    cohort: str | None
+    aggregate: Literal["sum"] | None
+    scheme: Scheme | None
+    outcome: str | None
+    history: str | None
+    sha256: str
+    reading: dict[str, Any] = Field(description="How the upload was read")
+
+
+class MatrixPreview(MatrixContent):
+    dry_run: Literal[True] = True
+
+
+class UnitCounts(Response):
+    sealed: int
+    evaluated: int
+    spent: int
+
+
+class Matrix(MatrixContent, Recorded):
+    provenance: dict[str, Any]
+    overlaps: list[Overlap] = []
+    state: State | None = Field(default=None, description="Null for a stacking matrix")
+    units: UnitCounts | None = None
+    looks: int | None = Field(default=None, description="Evaluations on any of its units")
+    withdrawn: bool = False
+    erased: bool = False
+
+
+class MatrixValues(Response):
+    scale: Scale = Field(description="`log_density` where offsets or sums were applied")
+    models: list[str]
+    values: list[list[Number]]
+    subjects: list[str] | None
+    observations: list[str] | None
+    y: list[float] | None
+    row_weights: list[float] | None
+    attributes: dict[str, list[str]]

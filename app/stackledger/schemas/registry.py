@@ -1,0 +1,85 @@
+"""The weight registry."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from stackledger.schemas.common import Reason, Request, Response, Scale, Unit, examples
+from stackledger.schemas.evaluations import EvaluationBrief
+from stackledger.schemas.fits import FitProvenance
+
+MAX_VERSION = 2**31 - 1
+
+
+class VersionRequest(Request):
+    model_config = examples({"fit_id": "fit_0123456789abcdef0123", "description": "First release"})
+
+    fit_id: str
+    description: str | None = None
+
+
+class AliasRequest(Request):
+    model_config = examples({"version": 1, "reason": "Won its test"})
+
+    version: int = Field(ge=1, le=MAX_VERSION)
+    expected_version: int | None = Field(
+        default=None, ge=0, description="Where the alias must be now; 0 if it must not exist"
+    )
+    reason: Reason | None = None
+
+
+class EntryChange(Request):
+    model_config = examples({"description": "Weights for the dosing model"})
+
+    description: str | None = None
+    archived: bool | None = None
+    reason: Reason | None = None
+
+
+class Standing(Response):
+    status: Literal["not_evaluated", "evaluated", "fitted_on_spent_test_set"]
+    look: int | None = Field(description="Of the fit's first evaluation")
+    total_looks: int | None
+    spent_test_sets: list[str] = Field(description="Test sets whose units the fit used")
+    summary: str
+
+
+class Version(Response):
+    project: str
+    name: str
+    version: int
+    fit_id: str
+    description: str | None
+    aliases: list[str]
+    actor: str
+    created_at: datetime
+    method: str
+    unit: Unit
+    scale: Scale
+    weights: dict[str, float]
+    intercept: float | None
+    group_weights: dict[str, dict[str, float]] | None
+    provenance: FitProvenance
+    standing: Standing
+    evaluations: list[EvaluationBrief]
+
+
+class RegistryEntry(Response):
+    project: str
+    name: str
+    description: str | None
+    archived: bool
+    latest_version: int
+    aliases: dict[str, int]
+    created_at: datetime
+
+
+class AliasMove(Response):
+    alias: str
+    version: int | None = Field(description="Null where the alias was removed")
+    previous_version: int | None
+    actor: str
+    reason: str | None
+    created_at: datetime
+    seq: int

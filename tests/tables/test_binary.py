@@ -98,3 +98,9 @@ def test_a_cell_of_a_sheet_that_is_no_number_is_named(cell):
     message = refusal(xlsx(S=[["A", "B"], [-1.5, -2.5], [-1.5, cell]]))
     assert "row 3 of sheet 'S'" in message
     assert "column 'B'" in message
+
+
+def test_numbers_stored_as_text_must_be_declared():
+    content = parquet({"A": [-1.5], "B": ["-2.5"]})
+    assert "stored as text" in refusal(content)
+    assert read(content, models=("A", "B")).values.tolist() == [[-1.5, -2.5]]

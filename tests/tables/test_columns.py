@@ -129,3 +129,12 @@ def test_a_model_whose_first_rows_are_missing_is_no_attribute():
 )
 def test_an_option_that_cannot_apply_is_refused(options, word):
     assert word in refusal("id,A,B\n1,-1.5,-2.5\n", **options)
+
+
+def test_labels_may_contain_numbers():
+    table = read("arm,date,A\n0.5 mg,01.02.2024,-1.5\n2.5 mg,02.02.2024,-2.5\n")
+    assert (table.models, list(table.attributes)) == (("A",), ["arm", "date"])
+
+
+def test_a_model_may_be_called_null():
+    assert read('"null" "full"\n"1" -1.5 -2.5\n').models == ("null", "full")

@@ -10,8 +10,8 @@ from stackledger.errors import InvalidInputError
 from stackledger.tables.columns import BadCell, fill_columns
 from stackledger.tables.footer import count_footer_rows
 from stackledger.tables.grid import Cells, Grid, Wanted, place
-from stackledger.tables.notation import MISSING, NUMBER_LIKE, looks_like_number
-from stackledger.tables.plausibility import refuse_by_name, refuse_by_values
+from stackledger.tables.notation import MISSING, looks_like_number
+from stackledger.tables.plausibility import are_labels, refuse_by_name, refuse_by_values
 from stackledger.tables.request import ReadLimits, ReadOptions
 from stackledger.tables.roles import Roles
 from stackledger.tables.table import FileReading, Floats, Reading, Rows, Table
@@ -30,8 +30,9 @@ def extract_table(
     others = {c for c in (roles.y, roles.weight, *roles.offsets.values()) if c is not None}
     guessed = [column for column in roles.scores if column in roles.guessed]
     limits.check_models(file.name, len(roles.scores))
-    for column in guessed:
+    for column in roles.scores:
         _require_name(grid, column)
+    for column in guessed:
         refuse_by_name(file.name, header[column])
 
     def check_rows(n_rows: int) -> None:
@@ -184,17 +185,17 @@ def _require_ids(grid: Grid, column: int, ids: pl.Series, locate: _Locator) -> N
 
 
 def _require_labels(grid: Grid, column: int, labels: pl.Series, locate: _Locator) -> None:
-    """A model whose first rows, or all of them, are missing must not pass for an attribute."""
-    distinct = labels.unique()
+    """A model whose values are missing or misspelled must not pass for an attribute."""
+    distinct, name = labels.unique(), grid.header[column]
     if (distinct != "").any():
         _require_name(grid, column)
-    if grid.header[column] and (
-        distinct.str.contains(NUMBER_LIKE).any()
-        or (distinct.str.to_lowercase().is_in(MISSING - {"none"}) | _is_failure(distinct)).all()
-    ):
-        raise _not_a_number(grid, BadCell(0, column, labels[0]), True, len(labels), locate)
-
-
-def _is_failure(cells: pl.Series) -> pl.Series:
-    """Spreadsheet errors such as #NUM! and #NAME?, the latter being what Excel makes of -Inf."""
-    return cells.str.contains(r"^#(\S+[!?]|#+)$")
+    if not name or are_labels(distinct):
+        return
+    if looks_like_number(labels[0]):
+        raise InvalidInputError(
+            f"Column {quoted(name)} of {grid.file.name} holds numbers stored as text. List the "
+            "models in `models`, or name it in `attributes` or `ignore`.",
+            file=grid.file.name,
+            column=name,
+        )
+    raise _not_a_number(grid, BadCell(0, column, labels[0]), True, len(labels), locate)

@@ -11,6 +11,7 @@ from stackledger.tables.request import ReadOptions
 from stackledger.tables.wording import quoted_cell
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "."})
+_SURELY_MISSING = MISSING - {"", "null", "none"}
 PADDING = " \t\r\n\u00a0\u202f\u2009\u3000\u200b\ufeff\x1a"
 
 _MINUS = "\u2212\u2013\u2010\u2011\uff0d"
@@ -37,8 +38,8 @@ def looks_like_number(cell: str) -> bool:
 
 
 def looks_like_value(cell: str) -> bool:
-    """A number, or a mark that stands for a missing one."""
-    return looks_like_number(cell) or (cell != "" and cell.lower() in MISSING)
+    """A number, or a mark that stands for a missing one. A model may be called "null"."""
+    return looks_like_number(cell) or cell.lower() in _SURELY_MISSING
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,8 @@ def infer_notation(
     unusual = ".,".replace(usual, "")
     if unusual not in doubtful:
         return Notation(usual)
-    # No density or log density is a whole number of thousands in every row.
-    if usual not in doubtful and options.scale.endswith("density"):
+    # Densities and their logs are not whole numbers above 1,000 in every row.
+    if delimiter != "," and usual not in doubtful and options.scale.endswith("density"):
         return Notation(unusual)
     cell, place = doubtful[unusual]
     raise InvalidInputError(

@@ -1,9 +1,11 @@
-"""Refuses numbers that were probably never meant as scores, since a fit would not notice."""
+"""Doubts the role that a column was given by guess, since a fit would not notice a wrong one."""
 
 import numpy as np
+import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.tables.names import suggests_covariate, suggests_model, suggests_no_model
+from stackledger.tables.notation import MISSING, NUMBER_LIKE
 from stackledger.tables.table import Floats
 from stackledger.tables.wording import quoted
 
@@ -11,6 +13,21 @@ _FIRST_ROWS = 256
 _CHANCE = 0.02
 _ROWS_TO_TRUST_SIGNS = 20
 _ROWS_TO_TRUST_COUNTING = 6
+# A dash, or a spreadsheet's error such as #NAME?, which is what Excel makes of -Inf.
+_FAILURE = r"^(-+|#\S+[!?]|#+)$"
+_WRAPPED_FRACTION = r"^(np\.float\d+)?\D*\d+[.,\x{ff0e}]\d+([eEdD][-+]?\d+)?\D*$"
+_NEGATIVE_OR_PRECISE = r"(^|[(\[])[-\x{2212}\x{ff0d}]\d|[.,\x{ff0e}]\d{3}"
+
+
+def are_labels(cells: pl.Series) -> bool:
+    """False if any is a number, none has a value, or all are such as tensor(-1.5) or -1.5 nats."""
+    absent = cells.str.to_lowercase().is_in(MISSING - {"none"}) | cells.str.contains(_FAILURE)
+    wrapped = (absent | cells.str.contains(_WRAPPED_FRACTION)).all()
+    return not (
+        cells.str.contains(NUMBER_LIKE).any()
+        or absent.all()
+        or (wrapped and cells.str.contains(_NEGATIVE_OR_PRECISE).any())
+    )
 
 
 def refuse_by_name(file: str, name: str) -> None:

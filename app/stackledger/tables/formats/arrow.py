@@ -6,11 +6,13 @@ import pyarrow as pa
 
 from stackledger.tables.formats.arrow_sizes import file_messages, measure, stream_messages
 from stackledger.tables.formats.mapped import MappedFile
-from stackledger.tables.formats.typed import BATCH_CELLS, typed_grid
+from stackledger.tables.formats.typed import typed_grid
 from stackledger.tables.grid import Grid
 from stackledger.tables.request import ReadLimits, Source
 from stackledger.tables.table import FileReading
 from stackledger.tables.wording import refusing_damage
+
+_BATCH_CELLS = 1 << 22
 
 
 def open_arrow(source: Source, limits: ReadLimits) -> Grid:
@@ -23,7 +25,7 @@ def open_arrow(source: Source, limits: ReadLimits) -> Grid:
         reader = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(buffer)
 
         def read(columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
-            step = BATCH_CELLS // len(columns) + 1
+            step = _BATCH_CELLS // len(columns) + 1
             stored = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
             for whole in stored:
                 whole.validate()

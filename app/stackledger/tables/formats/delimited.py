@@ -91,7 +91,7 @@ class _BlockParser:
             if encoding != "utf-8":
                 file.encoding = encoding
             _check_line_lengths(file.name, text, self._limits)
-            records = split_records(file.name, text[1:], self._delimiter, self._line)
+            records = split_records(file.name, text[1:], self._delimiter, self._line, strict=True)
             self._keep(*self._layout.batch(records, self._wanted))
             self._line += text.count("\n") - 1
 
@@ -112,7 +112,8 @@ class _BlockParser:
     def _regular(self, block: bytes) -> Batch | None:
         """The block's columns, if each line is one whole row and each number is readable."""
         numbers = self._wanted.numbers
-        if not numbers:
+        quoted = b'"' in block
+        if not numbers or (quoted and count_mark(block, '"') % 2):
             return None
         # Told of decimal commas, polars still reads 1.234 as a fraction, and not as thousands.
         typed = self._notation.decimal == "." or b"." not in block
@@ -131,7 +132,7 @@ class _BlockParser:
             or any(c.dtype == pl.String and self._holds_delimiter(c) for c in columns)
         ):
             return None
-        if b'"' in block and (
+        if quoted and (
             count_mark(block, "\n") != height + block.endswith(b"\n")
             or any(c.dtype == pl.String and _holds_quote(c) for c in columns)
         ):

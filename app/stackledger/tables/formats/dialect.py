@@ -17,8 +17,14 @@ _LINES_TO_COMPARE = 40
 _CELLS_TO_COMPARE = 30
 
 
-def split_records(name: str, text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def split_records(
+    name: str, text: str, delimiter: str, first_line: int = 1, strict: bool = False
+) -> Iterator[Record]:
+    """`strict` refuses a quote mark that is left open, which would swallow the rows after it."""
+    if delimiter != " ":
+        text = re.sub(rf'(?<!")" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', text)
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = first_line
     try:
         for cells in reader:

@@ -1,6 +1,5 @@
 """NumPy arrays of numbers. They have no header, so the option `models` names their columns."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,7 +20,7 @@ _FEWEST_ROWS = 2048
 
 def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
     name = source.name
-    with refusing_damage(name, "npy"), warnings.catch_warnings(action="ignore"):
+    with refusing_damage(name, "npy"):
         old = npy_format.read_magic(source.file) == (1, 0)
         read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
         shape, column_major, dtype = read_header(source.file)

@@ -7,11 +7,14 @@ import pyarrow.parquet as pq
 
 from stackledger.tables.formats.mapped import MappedFile
 from stackledger.tables.formats.parquet_sizes import unpacked_bytes
-from stackledger.tables.formats.typed import BATCH_CELLS, typed_grid
+from stackledger.tables.formats.typed import typed_grid
 from stackledger.tables.grid import Grid
 from stackledger.tables.request import ReadLimits, Source
 from stackledger.tables.table import FileReading
 from stackledger.tables.wording import refusing_damage
+
+# Small, since each batch is unpacked into memory of its own.
+_BATCH_CELLS = 1 << 20
 
 
 def open_parquet(source: Source, limits: ReadLimits) -> Grid:
@@ -32,9 +35,10 @@ def open_parquet(source: Source, limits: ReadLimits) -> Grid:
 
         def read(columns: Sequence[int]) -> Iterator[pa.RecordBatch]:
             names = [schema.names[column] for column in columns]
-            for batch in parquet.iter_batches(BATCH_CELLS // len(names) + 1, columns=names):
+            for batch in parquet.iter_batches(_BATCH_CELLS // len(names) + 1, columns=names):
                 yield batch.select(names)
                 mapped.release_pages()
+            pa.default_memory_pool().release_unused()
 
         n_rows = sum(max(group.num_rows, 0) for group in groups)
         return typed_grid(FileReading(source.name, "parquet"), schema, n_rows, read, limits)

@@ -124,13 +124,14 @@ class Layout:
     def _ragged(self, record: Record, named: int) -> InvalidInputError:
         short = len(record.cells) < named
         count = len(record.cells) if short else record.extent
+        plural = "" if count == 1 else "s"
         remedy = (
             f"Column {quoted(self.header[count])} has no cell."
             if short
             else "A cell that holds the delimiter, such as a decimal comma, needs quote marks."
         )
         return InvalidInputError(
-            f"The row in {place(self.file, record.line)} has {count} cells, and the header has "
+            f"The row in {place(self.file, record.line)} has {count} cell{plural}, and the header has "
             f"{named}. {remedy} Correct the row, or set `delimiter` or `header_line`.",
             file=self.file.name,
             line=record.line,
@@ -210,7 +211,7 @@ def _is_title(record: Record, following: Record, width: int) -> bool:
 def _names_a_key(record: Record) -> bool:
     """Beside numbers, only the first cell counts: further on, ID may be a country."""
     cells = [cell for cell in record.cells if cell][: 1 if record.has_value else None]
-    return any(folded(cell) in (*ID_NAMES, "y") for cell in cells)
+    return any(folded(cell) in ID_NAMES for cell in cells)
 
 
 def _could_be_header(record: Record, options: ReadOptions) -> bool:

@@ -11,8 +11,6 @@ from stackledger.tables.request import ReadLimits
 from stackledger.tables.table import FileReading
 from stackledger.tables.wording import quoted, refusing_damage
 
-BATCH_CELLS = 1 << 22
-
 ReadBatches = Callable[[Sequence[int]], Iterator[pa.RecordBatch]]
 
 

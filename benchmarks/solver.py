@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.families import FAMILIES, distinct
 from benchmarks.peers import run_peer, slsqp
@@ -26,18 +27,22 @@ def main() -> None:
         matrix = distinct(generator, *shape)
         work = f"solve {shape[0]:,} x {shape[1]}"
         ours, _ = _against_slsqp(work, matrix, target)
-        tuned = best_seconds(partial(slsqp, matrix, tuned=True), repeats=20, budget=1)
-        report(work, ours, "SLSQP, tuned gradient", tuned)
+        # NumPy and SciPy each bring a pool of BLAS threads, and on few cores the two fight.
+        with threadpool_limits(1):
+            tuned = best_seconds(partial(slsqp, matrix, tuned=True), repeats=50, budget=1)
+        report(work, ours, "SLSQP, tuned, 1 thread", tuned)
         print(f"    the solve costs {ours / best_seconds(partial(np.exp, matrix)):.1f} exp passes")
         for peer in ("mixsqp", "loo", "stacking"):
             if peer not in given_up and not _against_peer(work, matrix, ours, peer):
                 given_up.add(peer)
+    print("each family, with one BLAS thread, which is quicker for SLSQP here")
     for shape in FAMILY_SIZES:
         size = f"{shape[0]:,} x {shape[1]}"
-        ratios = {
-            name: _against_slsqp(f"{name}, {size}", family(generator, *shape), None)[1]
-            for name, family in FAMILIES.items()
-        }
+        with threadpool_limits(1):
+            ratios = {
+                name: _against_slsqp(f"{name}, {size}", family(generator, *shape), None)[1]
+                for name, family in FAMILIES.items()
+            }
         if right := {name: ratio for name, ratio in ratios.items() if ratio is not None}:
             worst = min(right, key=right.__getitem__)
             print(f"    worst at {size} where SLSQP is right: {worst}, {right[worst]:.1f}x")

@@ -167,3 +167,13 @@ def test_a_missing_normal_constant(affected):
 def test_a_good_classifier_is_no_scale_fault():
     sure = np.random.default_rng(0).uniform(0.95, 1, 100)
     assert diagnosed(probabilities(good=sure, chance=np.full(100, 0.01))).scale_gap is None
+
+
+@pytest.mark.parametrize("requested", [{}, {"intercept": True, "ridge": 50}])
+def test_baselines_of_many_rows(requested):
+    mass = 1.0 * (np.arange(60_000) % 3)
+    data = either_kind("predictions", 60_000, row_weights=mass)
+    baselines = diagnosed(data, **requested).baselines
+    errors = data.values - data.y[:, None]
+    assert list(baselines.models.values()) == pytest.approx(mass @ errors**2, rel=1e-10)
+    assert baselines.equal == pytest.approx(mass @ errors.mean(axis=1) ** 2, rel=1e-10)

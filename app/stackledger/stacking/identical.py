@@ -13,6 +13,8 @@ def identical_columns(values: Floats, row_weights: Floats | None) -> list[list[i
     Sets are split on ever longer runs of rows, so distinct columns cost only a glance.
     """
     n_rows, n_models = values.shape
+    if (row_weights is None or row_weights[0]) and len(set(values[0].tolist())) == n_models:
+        return []
     sets = [list(range(n_models))] if n_models > 1 else []
     start, length = 0, 4
     while sets and start < n_rows:

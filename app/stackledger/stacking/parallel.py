@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -72,7 +72,11 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         for index in pending:
             results[index] = work(items[index])
 
-    helpers = [_pool.submit(drain) for _ in range(min(_helpers, len(items) - 1))]
+    helpers = []
+    # While the interpreter exits, the pool takes no more work, and the caller finishes alone.
+    with suppress(RuntimeError):
+        for _ in range(min(_helpers, len(items) - 1)):
+            helpers.append(_pool.submit(drain))
     try:
         drain()
     finally:
@@ -89,7 +93,8 @@ def spans(count: int, longest: int) -> list[slice]:
 
 
 def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
-    return spans(n_rows, max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(n_columns, 4)))
+    longest = max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(n_columns, 8))
+    return [slice(0, n_rows)] if n_rows <= longest else spans(n_rows, longest)
 
 
 def sum_over_blocks(work: Callable[[slice], Floats], n_rows: int, n_columns: int) -> Floats:

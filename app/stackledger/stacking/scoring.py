@@ -43,8 +43,10 @@ def model_totals(data: Dataset, options: Options) -> Floats:
     def totals(rows: slice) -> Floats:
         lines = data.values[rows].T
         scores = lines if data.y is None else loss.value(data.y[rows], lines)
-        mass = None if data.row_weights is None else data.row_weights[rows]
-        return np.asarray(weighted(scores, mass).sum(axis=1))
+        if data.row_weights is None:
+            return np.asarray(scores.sum(axis=1))
+        mass = data.row_weights[rows]
+        return np.asarray(scores @ mass if mass.all() else weighted(scores, mass).sum(axis=1))
 
     return sum_over_blocks(totals, *data.values.shape)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking.analyses.analysis import Analysis, AnalysisOptions, resolve_level
 from stackledger.stacking.analyses.cost import fit_seconds
 from stackledger.stacking.arrays import Floats
@@ -19,6 +20,7 @@ from stackledger.stacking.solvers.batched import Reweightings
 PROBABILITIES = (0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975)
 BATCH_CELLS = 2**18
 LARGEST_BATCH = 250
+MOST_KEPT_WEIGHTS = 5_000_000
 
 
 class Bootstrap(Analysis):
@@ -52,6 +54,8 @@ class Bootstrap(Analysis):
 
     def workload(self) -> tuple[int, float]:
         assert self.settings.replicates is not None
+        if self.settings.replicates > (most := MOST_KEPT_WEIGHTS // len(self.data.models)):
+            raise InvalidInputError(f"With this many models, ask for at most {most:,} replicates.")
         seconds = fit_seconds(self.data, self.options.pooled()) / (6 if self._is_batched else 1)
         return -(-self.settings.replicates // self._batch), self._batch * seconds
 

@@ -61,9 +61,8 @@ class Basis:
         # The functions have unit norm, so one that is left this small is the intercept again.
         products = design.T @ design / len(design) + 1e-10 * np.eye(len(centre))
         moments = design.T @ (self._y - level) / len(design)
-        return float(level) + np.column_stack(
-            [new[:, :k] @ np.linalg.solve(products[:k, :k], moments[:k]) for k in sizes]
-        )
+        fits = [new[:, :k] @ np.linalg.solve(products[:k, :k], moments[:k]) for k in sizes]
+        return np.asarray(level + np.column_stack(fits))
 
     def _scaled(self, x: Floats) -> Floats:
         """Beyond the training range the curves stay level, since their differences are wild."""

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.baselines import baselines, contributions
 from stackledger.stacking.diagnostics.findings import findings
@@ -17,17 +19,17 @@ from stackledger.stacking.identical import identical_columns
 from stackledger.stacking.options import Options
 from stackledger.stacking.parallel import serial_blas
 from stackledger.stacking.results import Fit
-from stackledger.stacking.scoring import best_column, model_totals
+from stackledger.stacking.scoring import best_column
 
 
 @serial_blas
 def fit_and_diagnose(data: Dataset, options: Options) -> tuple[Fit, Diagnostics]:
     fitted = Fitted(data, options)
-    totals = model_totals(data, options)
-    best = best_column(data, options, totals)
+    totals = baselines(fitted)
+    best = best_column(data, options, np.array(list(totals.models.values())))
     copies = identical_columns(data.values, data.row_weights)
     report = Diagnostics(
-        baselines=baselines(fitted, totals),
+        baselines=totals,
         best_model=data.models[best],
         n_units=data.units.count,
         contributions=contributions(fitted, best),

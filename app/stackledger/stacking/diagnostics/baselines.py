@@ -7,8 +7,8 @@ import numpy as np
 from stackledger.stacking.arrays import Floats, largest
 from stackledger.stacking.dataset import Units
 from stackledger.stacking.fitting import Fitted
-from stackledger.stacking.parallel import parallel_map, row_blocks
-from stackledger.stacking.scoring import combined, equal_stack, row_scores
+from stackledger.stacking.parallel import BLOCK_CELLS, parallel_map, row_blocks
+from stackledger.stacking.scoring import combined, equal_stack, model_totals, row_scores
 
 BINS = 40
 LARGEST_LISTED = 10
@@ -42,19 +42,26 @@ class Contributions:
     largest: list[Contribution]
 
 
-def baselines(fitted: Fitted, totals: Floats) -> Baselines:
-    data, optimum = fitted.data, fitted.solution.optimum
-    if optimum is None and data.y is None:
-        column = combined(data, equal_stack(data.models))
+def baselines(fitted: Fitted) -> Baselines:
+    data, triangle = fitted.data, fitted.solution.triangle
+    n_models = len(data.models)
+    # On few rows the passes are free, and give the very digits that an evaluation would.
+    if triangle is not None and data.values.size > BLOCK_CELLS:
+        totals = triangle.squared_errors(np.eye(n_models))
+        equal = float(triangle.squared_errors(np.full((n_models, 1), 1 / n_models))[0])
     else:
-        lines = data.values.T if optimum is None else optimum.densities.relative
-        weights = np.full(len(lines), 1 / len(lines))
-        blocks = row_blocks(*data.values.shape)
-        column = np.concatenate(parallel_map(lambda rows: weights @ lines[:, rows], blocks))
-        if optimum is not None:
-            column = np.log(column, out=column) + optimum.densities.row_maxima
-    equal = float(row_scores(data, fitted.options, column).sum())
+        totals = model_totals(data, fitted.options)
+        equal = float(row_scores(data, fitted.options, _equally_combined(fitted)).sum())
     return Baselines(fitted.objective, equal, data.by_model(totals))
+
+
+def _equally_combined(fitted: Fitted) -> Floats:
+    data, optimum = fitted.data, fitted.solution.optimum
+    if optimum is None:
+        return combined(data, equal_stack(data.models))
+    relative, weights = optimum.densities.relative, np.full(len(data.models), 1 / len(data.models))
+    means = parallel_map(lambda rows: weights @ relative[:, rows], row_blocks(*data.values.shape))
+    return np.asarray(np.log(np.concatenate(means)) + optimum.densities.row_maxima)
 
 
 def contributions(fitted: Fitted, best: int) -> Contributions:

@@ -37,8 +37,8 @@ def screen(surface: Surface, count: int) -> tuple[Indices, Floats]:
     gradients = units.block_sums(
         chosen, lambda rows: surface.lines_at(rows) * surface.slopes[rows], len(surface.weights)
     )
-    changes = surface.response @ gradients
-    changes *= surface.room(changes).clip(max=1)
+    steps, changes = surface.response @ gradients[surface.free], np.zeros(gradients.shape)
+    changes[surface.free] = steps * surface.room(steps).clip(max=1)
     top = largest(np.abs(changes).max(axis=0), count)
     return chosen[top], changes.T[top]
 

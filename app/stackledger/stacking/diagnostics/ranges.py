@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.diagnostics.surface import Surface
+from stackledger.stacking.diagnostics.surface import Moves, Surface
 
 # In log-score units: a likelihood ratio of 0.9.
 SMALL_LOSS = 0.1
@@ -32,38 +32,47 @@ def near_equivalent(surface: Surface, objective: float) -> NearEquivalent:
     if data.y is not None:
         # The same likelihood ratio, if the errors were normal with this mean square.
         allowance *= 2 * objective / float(data.mass.sum())
-    compensated = _compensated_moves(surface)
-    directions = np.hstack([compensated, -compensated, *_best_trades(surface, allowance)])
-    lengths = _lengths(surface, directions, allowance).reshape(2, 2, len(weights))
-    up, down = lengths.max(axis=0)
+    up, down = np.zeros((2, len(weights)))
+    if surface.free.any():
+        rises, falls = zip(_compensated(surface), _traded(surface, allowance), strict=True)
+        parts = zip(*rises, *falls, strict=True)
+        lengths = _lengths(surface, Moves(*(np.concatenate(p, axis=-1) for p in parts)), allowance)
+        up = lengths[: 2 * len(up)].reshape(2, -1).max(axis=0)
+        down[surface.free] = lengths[2 * len(up) :].reshape(2, -1).max(axis=0)
     low, high = weights - down, weights + up
     if surface.constraint.nonnegative:
-        low, high = low.clip(0), high.clip(max=surface.constraint.total)
+        low, high = low.clip(0), np.minimum(high, surface.constraint.total or np.inf)
     bounds = zip(low.tolist(), high.tolist(), strict=True)
     return NearEquivalent(allowance, dict(zip(data.models, bounds, strict=True)))
 
 
-def _compensated_moves(surface: Surface) -> Floats:
-    """Column m raises weight m by 1 at the least cost in curvature, or is zero if it cannot."""
-    moves = surface.response.copy()
-    idle = np.flatnonzero(~surface.free)
-    entering = surface.moves(idle)
-    moves[:, idle] = entering - surface.response @ (surface.hessian @ entering)
-    own = moves.diagonal()
-    return np.asarray(moves / np.where(own > 0, own, np.inf))
+def _compensated(surface: Surface) -> tuple[Moves, Moves]:
+    """The moves of least curvature that raise each weight by 1, and lower each free one.
+
+    Where a weight cannot move, as when it alone holds the total, the move is zero.
+    """
+    free, response, everyone = surface.free_models, surface.response, np.arange(len(surface.free))
+    pull = surface.hessian[free] - surface.free_hessian @ surface.from_anchor
+    changes = -surface.from_anchor - response @ pull
+    own = response.diagonal()
+    changes[:, free] = response / np.where(own > 0, own, np.inf)
+    rises = Moves(changes, everyone, np.where(surface.free, 0.0, 1.0))
+    return rises, Moves(-changes[:, free], free, np.zeros(len(free)))
 
 
-def _best_trades(surface: Surface, allowance: float) -> tuple[Floats, Floats]:
-    """For each model, the trade with one other that raises it furthest, and that lowers it."""
-    hessian, gradient = surface.hessian, surface.gradient
-    bend = hessian.diagonal() + hessian.diagonal()[:, None] - 2 * hessian
-    lengths = _quadratic_reach(gradient[:, None] - gradient, bend, allowance)
+def _traded(surface: Surface, allowance: float) -> tuple[Moves, Moves]:
+    """The trade with one other model that raises each weight furthest, and lowers each free one."""
+    hessian, gradient, free = surface.hessian, surface.gradient, surface.free_models
+    bend = hessian.diagonal()[:, None] + hessian.diagonal()[free] - 2 * hessian[:, free]
+    lengths = _quadratic_reach(gradient[:, None] - gradient[free], bend, allowance)
     if surface.constraint.nonnegative:
-        lengths = np.minimum(lengths, surface.weights)
-    np.fill_diagonal(lengths, -1.0)
-    identity = np.eye(len(gradient))
-    donors, takers = lengths.argmax(axis=1), lengths.argmax(axis=0)
-    return identity - identity[:, donors], identity[:, takers] - identity
+        lengths = np.minimum(lengths, surface.weights[free])
+    lengths[free, np.arange(len(free))] = -1.0
+    donors, takers = free[lengths.argmax(axis=1)], lengths.argmax(axis=0)
+    return (
+        surface.raising(np.arange(len(gradient)), -surface.selector(donors)),
+        surface.raising(takers, -surface.selector(free)),
+    )
 
 
 def _quadratic_reach(slope: Floats, bend: Floats, allowance: float) -> Floats:
@@ -76,23 +85,22 @@ def _quadratic_reach(slope: Floats, bend: Floats, allowance: float) -> Floats:
     return np.where(flat, np.inf, reach)
 
 
-def _lengths(surface: Surface, directions: Floats, allowance: float) -> Floats:
-    bend = (directions * (surface.hessian @ directions)).sum(axis=0)
-    flat = bend < 1e-14 * (surface.sizes**2 @ directions**2)
-    slope = surface.gradient @ directions
+def _lengths(surface: Surface, moves: Moves, allowance: float) -> Floats:
+    slope, bend = surface.slope_and_bend(moves)
+    flat = bend < 1e-14 * (surface.sizes[surface.free] ** 2 @ moves.changes**2)
     if not surface.constraint.nonnegative:
         slope[:] = 0.0  # Only rounding, which would close a range that is unbounded.
     reach = _quadratic_reach(slope, np.where(flat, 0.0, bend), allowance)
-    room = np.where(directions.any(axis=0), surface.room(directions), 0.0)
+    room = np.where(moves.changes.any(axis=0) | (moves.gains > 0), surface.room(moves.changes), 0.0)
     if surface.is_sampled or len(surface.rows) * len(reach) > MOST_EXACT_CELLS:
         return np.minimum(reach, room)
     # On few rows the objective is far from quadratic, and cheap to compute.
-    high = np.minimum(4 * reach, room)
+    rise, high = surface.rise_along(moves), np.minimum(4 * reach, room)
     unbounded = np.isinf(high)
     high[unbounded] = 0.0
-    low = np.where(surface.rise(directions * high) <= allowance, high, 0.0)
+    low = np.where(rise(high) <= allowance, high, 0.0)
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
-        within = surface.rise(directions * middle) <= allowance
+        within = rise(middle) <= allowance
         low, high = np.where(within, middle, low), np.where(within, high, middle)
     return np.where(unbounded, np.inf, low)

@@ -56,7 +56,7 @@ def near_duplicates(models: tuple[str, ...], apart: Floats) -> dict[str, str]:
 
 def explain_zeros(surface: Surface, apart: Floats) -> dict[str, ZeroWeight]:
     data, weights = surface.data, surface.weights
-    zeros, kept = np.flatnonzero(~surface.free), np.flatnonzero(surface.free)
+    zeros, kept = np.flatnonzero(~surface.free), surface.free_models
     slopes = surface.gradient[zeros].clip(0).tolist()
     if not len(kept):
         return {
@@ -64,8 +64,8 @@ def explain_zeros(surface: Surface, apart: Floats) -> dict[str, ZeroWeight]:
             for zero, slope in zip(zeros, slopes, strict=True)
         }
     alike = kept[apart[np.ix_(zeros, kept)].argmin(axis=1)]
-    swaps = (surface.moves(zeros) - surface.moves(alike)) * weights[alike]
-    losses, mass = surface.rise(swaps).clip(0).tolist(), float(data.mass.sum())
+    rise = surface.rise_along(surface.raising(zeros, -surface.selector(alike)))
+    losses, mass = rise(weights[alike]).clip(0).tolist(), float(data.mass.sum())
     return {
         data.models[zero]: ZeroWeight(
             slope, max(0.0, 1 - slope / mass) if data.y is None else None, data.models[twin], loss

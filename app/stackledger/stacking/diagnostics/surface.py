@@ -1,6 +1,8 @@
 """The objective around a fit's optimum, as a loss to be minimised, for scores and predictions."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,18 @@ SAMPLED_ROWS = 1024
 EXTREME_ROWS = 256
 HEAVIEST_MODELS = 3
 DAMPING = 1e-10
+
+
+class Moves(NamedTuple):
+    """Directions in which to move the weights, one to a column.
+
+    Each `changes` the free weights, and `gains` 1 or 0 for one of the other models, its entrant.
+    Among thousands of models few are free, so this is far smaller than a full vector.
+    """
+
+    changes: Floats
+    entrants: Indices
+    gains: Floats
 
 
 class _NegativeLog(Loss):
@@ -44,6 +58,7 @@ class Surface:
         self.constraint = Constraint.of(options)
         self.anchor = None if self.constraint.total is None else int(np.abs(self.weights).argmax())
         self.free = (self.weights > 0) | (not self.constraint.nonnegative)
+        self.free_models = np.flatnonzero(self.free)
         self.loss: Loss
         if solution.optimum is not None:
             point = solution.optimum.point
@@ -81,51 +96,80 @@ class Surface:
 
     @cached_property
     def hessian(self) -> Floats:
+        if not self.counts and not self.ridge:
+            return self.data_hessian
         prior = self.counts / self.weights**2 if self.counts else np.zeros(len(self.weights))
         return self.data_hessian + np.diag(prior + 2 * self.ridge)
-
-    def moves(self, models: Indices) -> Floats:
-        """One column per model: a unit of weight given to it, within the total."""
-        moves = np.zeros((len(self.weights), len(models)))
-        moves[models, np.arange(len(models))] = 1.0
-        if self.anchor is not None:
-            moves[self.anchor] -= 1.0
-        return moves
 
     def movable(self, models: Indices) -> Indices:
         return models if self.anchor is None else models[models != self.anchor]
 
+    def raising(self, models: Indices, changes: Floats) -> Moves:
+        """The moves that raise each of `models` by 1, besides making `changes`."""
+        return Moves(changes + self.selector(models), models, np.where(self.free[models], 0.0, 1.0))
+
+    def selector(self, models: Indices) -> Floats:
+        """Free models by `models`: 1 where the two are the same."""
+        return np.asarray(self.free_models[:, None] == models, dtype=np.float64)
+
+    @cached_property
+    def from_anchor(self) -> Floats:
+        """What the free weights give up when any weight rises by 1, to keep the total."""
+        return self.selector(np.array([-1 if self.anchor is None else self.anchor]))
+
+    @cached_property
+    def free_hessian(self) -> Floats:
+        return self.hessian[np.ix_(self.free_models, self.free_models)]
+
     @cached_property
     def response(self) -> Floats:
         """The inverse Hessian on the free weights: how they answer a change in the gradient."""
-        moves = self.moves(self.movable(np.flatnonzero(self.free)))
-        hessian = moves.T @ self.hessian @ moves
-        floor = self.sizes[self.movable(np.flatnonzero(self.free))] ** 2
-        sizes = np.sqrt(np.maximum(hessian.diagonal(), floor).clip(1e-200))
+        movable = self.movable(self.free_models)
+        basis = self.selector(movable) - self.from_anchor
+        hessian = basis.T @ self.free_hessian @ basis
+        sizes = np.sqrt(np.maximum(hessian.diagonal(), self.sizes[movable] ** 2).clip(1e-200))
         scaled = hessian / np.outer(sizes, sizes) + DAMPING * np.eye(len(sizes))
-        moves /= sizes
-        return np.asarray(moves @ np.linalg.solve(scaled, moves.T))
+        basis /= sizes
+        return np.asarray(basis @ np.linalg.solve(scaled, basis.T))
 
-    def room(self, directions: Floats) -> Floats:
-        """How far each column of `directions` goes before a weight turns negative."""
-        if not self.constraint.nonnegative:
-            return np.full(directions.shape[1], np.inf)
-        room = np.full(directions.shape, np.inf)
-        with np.errstate(over="ignore"):
-            np.divide(self.weights[:, None], -directions, out=room, where=directions < -1e-12)
-        return np.asarray(room.min(axis=0))
+    def room(self, changes: Floats) -> Floats:
+        """How far the free weights go along each column of `changes` before one turns negative."""
+        room = np.full(changes.shape, np.inf)
+        if self.constraint.nonnegative:
+            with np.errstate(over="ignore"):
+                weights = self.weights[self.free_models, None]
+                np.divide(weights, -changes, out=room, where=changes < -1e-12)
+        return np.asarray(room.min(axis=0, initial=np.inf))
 
-    def rise(self, steps: Floats) -> Floats:
-        """The objective lost by each column of `steps`: exact, or to second order if sampled."""
+    def slope_and_bend(self, moves: Moves) -> tuple[Floats, Floats]:
+        """The first and second derivatives of the objective along each move."""
+        changes, entrants, gains = moves
+        coupling = self.hessian[np.ix_(self.free_models, entrants)] * gains
+        slope = self.gradient[self.free_models] @ changes + self.gradient[entrants] * gains
+        bend = (changes * (self.free_hessian @ changes + 2 * coupling)).sum(axis=0)
+        return slope, bend + self.hessian.diagonal()[entrants] * gains**2
+
+    def rise_along(self, moves: Moves) -> Callable[[Floats], Floats]:
+        """The objective lost by going a length along each move; if sampled, to second order."""
         if self.is_sampled:
-            return np.asarray(self.gradient @ steps + (steps * (self.hessian @ steps)).sum(0) / 2)
+            slope, bend = self.slope_and_bend(moves)
+            return lambda lengths: lengths * (slope + lengths * bend / 2)
+        changes, entrants, gains = moves
+        shifts = changes.T @ self.sample[self.free_models] + gains[:, None] * self.sample[entrants]
         y, fitted = self.y[self.rows], self.fitted[self.rows]
-        losses = self.loss.value(y, fitted + steps.T @ self.sample) - self.loss.value(y, fitted)
-        weights = self.weights[:, None]
-        rise = losses @ self.mass + self.ridge * (steps * (2 * weights + steps)).sum(axis=0)
-        if self.counts:
-            rise -= self.counts * np.log((1 + steps / weights).clip(1e-300)).sum(axis=0)
-        return np.asarray(rise)
+        before, weights = self.loss.value(y, fitted), self.weights[self.free_models, None]
+
+        def rise(lengths: Floats) -> Floats:
+            lost = (self.loss.value(y, fitted + lengths[:, None] * shifts) - before) @ self.mass
+            steps = changes * lengths
+            if self.ridge:
+                growth = (steps * (2 * weights + steps)).sum(axis=0) + (gains * lengths) ** 2
+                lost += self.ridge * growth
+            if self.counts:
+                lost -= self.counts * np.log((1 + steps / weights).clip(1e-300)).sum(axis=0)
+            return np.asarray(lost)
+
+        return rise
 
     def _pull(self) -> Floats:
         """Roughly how hard each row pulls on the weights."""
@@ -142,7 +186,7 @@ class Surface:
         """Rows, and the weight that each stands for."""
         mass, population = self.data.mass, self.data.n_counted_rows
         counted = None if self.data.row_weights is None else np.flatnonzero(mass)
-        size = max(SAMPLED_ROWS, 3 * len(self.weights))
+        size = max(SAMPLED_ROWS, 3 * len(self.weights) // 2)
         if population <= size + EXTREME_ROWS:
             rows = np.arange(population) if counted is None else counted
             return rows, mass[rows]

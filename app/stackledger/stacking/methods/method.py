@@ -8,13 +8,15 @@ from stackledger.stacking.dataset import Dataset, Kind
 from stackledger.stacking.log_scores import LogScoreOptimum
 from stackledger.stacking.options import Options, Request
 from stackledger.stacking.results import Certificate
+from stackledger.stacking.solvers.least_squares import Triangle
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     """Weights in column order.
 
-    `optimum` and `gradient` (of the penalised loss) are work that diagnostics need not repeat.
+    `optimum`, `triangle` and `gradient` (of the penalised loss) are work that diagnostics need not
+    repeat.
     """
 
     weights: Floats
@@ -23,6 +25,7 @@ class Solution:
     group_weights: dict[str, Floats] | None = None
     shrinkage: float | None = None
     optimum: LogScoreOptimum | None = None
+    triangle: Triangle | None = None
     gradient: Floats | None = None
 
 

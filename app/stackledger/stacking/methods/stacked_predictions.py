@@ -56,7 +56,9 @@ def solve(data: Dataset, options: Options) -> Solution:
     weights = share_equally(weights, copies)
     intercept = triangle.intercept(weights) if options.intercept else None
     certificate = triangle.certify(weights, constraint)
-    return Solution(weights, certificate, intercept, gradient=triangle.gradient(weights))
+    return Solution(
+        weights, certificate, intercept, triangle=triangle, gradient=triangle.gradient(weights)
+    )
 
 
 def _require_possible_outcomes(data: Dataset) -> None:

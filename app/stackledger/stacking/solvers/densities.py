@@ -7,12 +7,19 @@ import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.parallel import gram, parallel_map, row_blocks, sum_over_blocks
+from stackledger.stacking.parallel import (
+    BLOCK_CELLS,
+    gram,
+    parallel_map,
+    row_blocks,
+    sum_over_blocks,
+)
 
 # exp() is many times slower on -inf and where it underflows. At the optimum a row's relative
 # mixture density is at least the row's share of the weight, so e^-200 is zero to every sum, and
 # its inverse square is still finite.
 LOG_FLOOR = -200.0
+SMALL_PRODUCT = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,27 +83,38 @@ def impossible_row(row: str) -> InvalidInputError:
 
 
 def mixture_and_gradient(
-    relative: Floats, shares: Floats, weights: Floats
+    relative: Floats, shares: Floats, weights: Floats, chosen: Indices | None = None
 ) -> tuple[Floats, Floats]:
-    """q[i], and sum_i shares[i] p[i,m] / q[i], reading each block from memory once."""
-    mixture = np.empty(len(shares))
+    """q[i], and sum_i shares[i] p[i,m] / q[i], reading each block from memory once.
+
+    Given `chosen` models, which must include all that have weight, no others are read.
+    """
+    if relative.size <= BLOCK_CELLS and chosen is None:
+        mixture = weights.dot(relative)
+        return mixture, relative.dot(shares / mixture)
+    mixture, used = np.empty(len(shares)), weights if chosen is None else weights[chosen]
 
     def sweep(block: slice) -> Floats:
-        cells = relative[:, block]
-        return cells @ (shares[block] / np.matmul(weights, cells, out=mixture[block]))
+        cells = relative[:, block] if chosen is None else relative[chosen, block]
+        pull = shares[block] / np.matmul(used, cells, out=mixture[block])
+        # `dot` releases the GIL, but would copy a block that is not contiguous.
+        gradient: Floats = cells @ pull if chosen is None else cells.dot(pull)
+        return gradient
 
-    return mixture, sum_over_blocks(sweep, len(shares), len(weights))
+    return mixture, sum_over_blocks(sweep, len(shares), len(used))
 
 
 def scaled_gram(lines: Floats, chosen: Indices, row_scales: Floats) -> Floats:
     """X'X, where X holds the chosen models' values times a scale for each row."""
+    if len(chosen) == len(lines) and len(lines) * lines.size <= SMALL_PRODUCT:
+        # BLAS has kernels for small general products, but not for small symmetric ones.
+        return np.asarray((lines * row_scales**2).dot(lines.T))
 
     def product(block: slice) -> Floats:
         if len(chosen) == len(lines):
-            scaled = lines[:, block] * row_scales[block]
-        else:
-            scaled = lines[chosen, block]
-            scaled *= row_scales[block]
+            return gram(lines[:, block] * row_scales[block])
+        scaled = lines[chosen, block]
+        scaled *= row_scales[block]
         return gram(scaled)
 
     return sum_over_blocks(product, len(row_scales), len(chosen))

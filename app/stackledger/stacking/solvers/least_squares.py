@@ -28,9 +28,17 @@ class Triangle:
     target: Floats
     centre: Floats
     scale: float
+    mass: float
+    data_rows: int
 
     def intercept(self, weights: Floats) -> float:
         return float(self.centre[-1] - self.centre[:-1] @ weights)
+
+    def squared_errors(self, weights: Floats) -> Floats:
+        """The sum for each column of `weights`, with neither intercept nor penalty."""
+        errors = (self.matrix @ weights - self.target[:, None])[: self.data_rows] * self.scale
+        bias = self.centre[-1] - self.centre[:-1] @ weights
+        return np.asarray((errors**2).sum(axis=0) + self.mass * bias**2)
 
     def gradient(self, weights: Floats) -> Floats:
         return 2 * self.scale**2 * self._half_gradient(weights)
@@ -93,11 +101,12 @@ def compress(values: Floats, y: Floats, mass: Floats, *, centred: bool, ridge: f
         root = parts[0] if len(parts) == 1 else _triangle(np.vstack(parts))
     else:
         root[:, 1:] += root[:, :1]
+    data_rows = len(root)
     if ridge:
         penalty = ridge_penalty(y, mass, ridge)
         root = np.vstack([root, np.sqrt(penalty) * np.eye(n_models, n_models + 1)])
     scale = float(np.abs(root).max() or 1.0)
-    return Triangle(root[:, :-1] / scale, root[:, -1] / scale, centre, scale)
+    return Triangle(root[:, :-1] / scale, root[:, -1] / scale, centre, scale, total, data_rows)
 
 
 def ridge_penalty(y: Floats, mass: Floats, ridge: float) -> float:

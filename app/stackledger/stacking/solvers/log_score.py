@@ -10,7 +10,7 @@ models with weight and the most promising of the rest.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,25 +21,27 @@ from stackledger.stacking.solvers.quadratic import bounded_step
 
 AIM = RELATIVE_TOLERANCE / 4
 MOST_ITERATIONS = 300
-SAMPLE_STRIDE = 11  # A prime, so that records which cycle within subjects are all sampled.
-FEWEST_SAMPLED_ROWS = 800
-SAMPLE_AIM = 1e-3
+SAMPLE_STRIDE, SAMPLE_RUN = 9, 16
+FEWEST_SAMPLED_ROWS = 1500
+SAMPLE_AIM = 1e-2
 FIRST_WORKING_SET = 32
 FEWEST_ENTRANTS = 12
 # A Hessian is kept while it cuts the residual quickly and no step moves any q[i] by more than the
 # patience. On a small problem a new one costs no more than the extra steps that an old one needs.
 SLOW_PROGRESS = 0.2
-LITTLE_PATIENCE, MUCH_PATIENCE = 0.01, 0.5
+LITTLE_PATIENCE, MUCH_PATIENCE = 0.01, 1.0
 SMALL_PROBLEM_CELLS = 50_000
+# Between these residuals, a pass reads only the models that are in or close to it.
+SETTLED, LIKELY_LAST = 0.05, 300 * AIM
 
 
-@dataclass(frozen=True, eq=False)
-class Point:
-    """Weights, the relative mixture density of each row, and g."""
+class Point(NamedTuple):
+    """Weights, the relative mixture density of each row, and g: 0 for a model not `watched`."""
 
     weights: Floats
     mixture: Floats
     gradient: Floats
+    watched: Indices | None
 
     @property
     def residual(self) -> float:
@@ -69,7 +71,8 @@ class LogScoreProblem:
         self.root_shares = 1 / math.sqrt(self.total) if row_weights is None else self.shares**0.5
         self.weightless = None if row_weights is None or row_weights.all() else row_weights == 0
         self.prior = counts / self.total if counts is not None and counts.any() else None
-        self.patience = LITTLE_PATIENCE if relative.size < SMALL_PROBLEM_CELLS else MUCH_PATIENCE
+        self.is_small = relative.size < SMALL_PROBLEM_CELLS
+        self.patience = LITTLE_PATIENCE if self.is_small else MUCH_PATIENCE
         self.iterations = 0
 
     def solve(self, start: Floats | None = None, aim: float = AIM) -> Point:
@@ -85,20 +88,26 @@ class LogScoreProblem:
                 working = self._working_set(point, residual)
                 hessian = scaled_gram(self.relative, working, self.root_shares / point.mixture)
             before, previous = point, residual
-            point, moved = self._advance(point, self._newton_step(point, working, hessian))
+            step = self._newton_step(point, working, hessian)
+            point, moved = self._advance(point, step, self._watched(point, step, residual, aim))
             residual = point.residual
             if moved > self.patience or residual > previous * SLOW_PROGRESS:
                 hessian = None
-            elif residual > aim and self.patience > LITTLE_PATIENCE and self.prior is None:
+            elif residual > aim and not self.is_small and self.prior is None:
                 hessian = _secant_update(hessian, before, point, working)
-        return point
+            if point.watched is not None and (residual <= aim or hessian is None):
+                point = self.at(point.weights)
+                residual = point.residual
+        return point if point.watched is None else self.at(point.weights)
 
-    def at(self, weights: Floats) -> Point:
+    def at(self, weights: Floats, watched: Indices | None = None) -> Point:
         weights = weights / weights.sum()
-        mixture, gradient = mixture_and_gradient(self.relative, self.shares, weights)
+        mixture, gradient = mixture_and_gradient(self.relative, self.shares, weights, watched)
+        if watched is not None:
+            gradient = np.bincount(watched, gradient, self.n_models).astype(np.float64)
         if self.prior is not None:
             gradient += self._prior_pull(weights)
-        return Point(weights, mixture, gradient)
+        return Point(weights, mixture, gradient, watched)
 
     def certify(self, point: Point) -> Certificate:
         gap = self.total * math.log(max(point.gradient.max(), 1.0))
@@ -111,10 +120,10 @@ class LogScoreProblem:
     def _start(self) -> Floats:
         weights = np.full(self.n_models, 1 / self.n_models)
         if self.n_rows >= SAMPLE_STRIDE * max(FEWEST_SAMPLED_ROWS, 4 * self.n_models):
-            shares = self.shares[::SAMPLE_STRIDE] * SAMPLE_STRIDE
+            shares = _sample(self.shares) * SAMPLE_STRIDE
             if shares.any():
-                sample = np.ascontiguousarray(self.relative[:, ::SAMPLE_STRIDE])
-                return LogScoreProblem(sample, shares, self.prior).solve(aim=SAMPLE_AIM).weights
+                sample = LogScoreProblem(_sample(self.relative), shares, self.prior)
+                return sample.solve(aim=SAMPLE_AIM).weights
         if self.n_models > FIRST_WORKING_SET:
             for _ in range(5):
                 weights = weights * self.at(weights).gradient
@@ -166,18 +175,30 @@ class LogScoreProblem:
         step[working] = bounded_step(hessian, slope, lowest)
         return step
 
-    def _advance(self, point: Point, step: Floats) -> tuple[Point, float]:
-        """The next point, and the largest share by which any q[i] moved."""
+    def _watched(self, point: Point, step: Floats, residual: float, aim: float) -> Indices | None:
+        """The models that the next pass must read, where leaving out the others saves time.
+
+        None, for all, also when the pass is likely to be the last, which has to read all.
+        """
+        if self.is_small or not max(aim, LIKELY_LAST) < residual < SETTLED:
+            return None
+        watched = np.flatnonzero((point.weights + step > 0) | (point.gradient > 1 - 3 * residual))
+        return watched if 2 * len(watched) <= self.n_models else None
+
+    def _advance(self, point: Point, step: Floats, watched: Indices | None) -> tuple[Point, float]:
+        """The next point, and a bound on the share by which any q[i] moved."""
         target = point.weights + step
+        if not np.count_nonzero(np.abs(step) > self.patience / 3 * point.weights):
+            return self.at(target, watched), self.patience
         scale = float(target.sum())
         if scale > 0:
-            trial = self.at(target)
+            trial = self.at(target, watched)
             ratio = trial.mixture / point.mixture
         else:
             trial, ratio = point, np.ones(self.n_rows)
         if self.weightless is not None:
             ratio[self.weightless] = 1.0
-        least, most = float(ratio.min()), float(ratio.max())
+        least, most = float(ratio[ratio.argmin()]), float(ratio[ratio.argmax()])
         # If no q[i] halves, the full step provably descends. So no line search is run near the
         # optimum, where rounding would defeat it.
         if least * scale >= 0.5 and (
@@ -210,10 +231,20 @@ class LogScoreProblem:
         return length
 
 
+def _sample(values: Floats) -> Floats:
+    """One part in SAMPLE_STRIDE of the last axis, in short runs, which are cheaper to read."""
+    *lead, length = values.shape
+    period = SAMPLE_STRIDE * SAMPLE_RUN
+    runs = values[..., : length - length % period].reshape(*lead, -1, period)
+    return runs[..., :SAMPLE_RUN].reshape(*lead, -1)
+
+
 def _secant_update(hessian: Floats, before: Point, after: Point, working: Indices) -> Floats:
     """BFGS: correct the Hessian along the last step, from the change in the gradient."""
     step = (after.weights - before.weights)[working]
     seen, expected = (before.gradient - after.gradient)[working], hessian @ step
+    # The change is known only for models that were watched both times.
+    seen = np.where((before.gradient * after.gradient)[working] > 0, seen, expected)
     seen_bend, expected_bend = seen @ step, expected @ step
     # Between near-duplicate models both are mostly rounding.
     if not 1e-8 * (step @ step) < expected_bend / 4 < seen_bend < 4 * expected_bend:

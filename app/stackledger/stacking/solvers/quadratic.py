@@ -22,7 +22,7 @@ def bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
     NNLS always finds which those are, and is quickest on a small problem. But it solves for the
     point and not the step, so the last digits need pivoting.
     """
-    size, is_close = len(gradient), gradient.min() > -CLOSE
+    size, is_close = len(gradient), gradient[gradient.argmin()] > -CLOSE
     for damping in DAMPINGS:
         damped = hessian.copy()
         diagonal = damped.reshape(-1)[:: size + 1]
@@ -61,7 +61,7 @@ def _pivot(hessian: Floats, gradient: Floats, lowest: Floats, free: Mask) -> Flo
         if failed:
             return None
         misplaced = np.where(free, step < lowest, gradient + hessian @ step < -ROUNDING)
-        if not misplaced.any():
+        if not np.count_nonzero(misplaced):
             return step
         free = free ^ misplaced
     return None

@@ -201,3 +201,8 @@ def test_a_label_that_is_spelled_like_a_key_is_no_header():
 def test_a_byte_order_mark_is_no_part_of_the_first_number():
     content = "-1.5,-2.5\n".encode("utf-8-sig")
     assert read(content, header_line=0, models=("A", "B")).values.tolist() == [[-1.5, -2.5]]
+
+
+def test_commas_inside_names_are_no_delimiter():
+    table = read("id\tmodel\tlpd\na\tARIMA(1,1,1)(0,1,1)\t-1.5\n")
+    assert table.models == ("ARIMA(1,1,1)(0,1,1)",)

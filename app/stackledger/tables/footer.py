@@ -36,7 +36,10 @@ def count_footer_rows(
             return n - start
     named = n > 1 and any(_is_summary(labels[-1]) for labels in ids)
     unnamed = any(labels[-1] == "" for labels in ids)
-    if named or ((unnamed or n > _ROWS_TO_RULE_OUT_CHANCE) and _is_sum(values[-1], values[:-1])):
+    # Ordinary ids clear a row; a word may be "total" in another language.
+    could_be_word = values.shape[1] > 1 and not any(re.search(r"\d", labels[-1]) for labels in ids)
+    suspect = unnamed or (n > _ROWS_TO_RULE_OUT_CHANCE and (not ids or could_be_word))
+    if named or (suspect and _is_sum(values[-1], values[:-1])):
         raise InvalidInputError(
             f"The last row, {locate(n - 1)}, looks like a row of totals. Set `footer_rows` to 1 "
             "to leave it out, or to 0 to keep it."

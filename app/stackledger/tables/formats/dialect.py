@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from stackledger.errors import InvalidInputError
 from stackledger.tables.formats.records import Record
@@ -44,7 +45,7 @@ def has_excel_hint(head: str) -> bool:
 
 
 def find_delimiter(head: str, declared: str | None) -> str:
-    """The delimiter that yields the most numbers; a comma loses ties, as it may be a decimal."""
+    """The delimiter that best yields a table. A comma loses ties, as it may be a decimal mark."""
     hint = _EXCEL_HINT.match(head)
     if declared is not None or hint:
         delimiter = _BY_NAME.get(declared, declared) if declared is not None else hint and hint[1]
@@ -58,23 +59,35 @@ def find_delimiter(head: str, declared: str | None) -> str:
     one_column = all(looks_like_number(line.strip()) for line in lines[1:])
     if one_column and len(lines) > 1 and not re.search(r"[,;\t]|^[-+.\d]", lines[0]):
         return ";" if any("," in line for line in lines) else ","
-    numbers = {mark: _count_numbers(lines, mark) for mark in "\t;|, "}
-    if numbers["\t"] or numbers[";"]:
-        del numbers[" "]
-    best = max(numbers, key=numbers.__getitem__)
-    return best if numbers[best] else max(",;\t|", key="".join(lines).count)
+    evidence = {mark: _weigh(lines, mark) for mark in "\t;|, "}
+    if evidence["\t"].numbers or evidence[";"].numbers:
+        del evidence[" "]
+    best = max(evidence, key=evidence.__getitem__)
+    return best if evidence[best].numbers else max(",;\t|", key="".join(lines).count)
 
 
-def _count_numbers(lines: list[str], delimiter: str) -> int:
-    """Among the rows of the commonest width."""
+class _Evidence(NamedTuple):
+    """A header outranks numbers, which names such as ARIMA(1,1,1) hold too."""
+
+    has_header: bool
+    numbers: int
+
+
+def _weigh(lines: list[str], delimiter: str) -> _Evidence:
+    """Judges by the rows of the width that yields most numbers."""
     by_width: Counter[int] = Counter()
+    header_widths = set()
     for line in lines:
         cells = re.sub(r'"[^"]*"', _unquote, line).strip(" \r").split(delimiter)
         if len(cells) > 1:
             cells = [cell for cell in cells if cell] if delimiter == " " else cells
-            compared = cells[-_CELLS_TO_COMPARE:]
-            by_width[len(cells)] += sum(looks_like_number(cell.strip()) for cell in compared)
-    return max(by_width.values(), default=0)
+            numbers = sum(looks_like_number(cell.strip()) for cell in cells[-_CELLS_TO_COMPARE:])
+            by_width[len(cells)] += numbers
+            # Any title has spaces.
+            if not numbers and not by_width.total() and delimiter != " ":
+                header_widths.add(len(cells))
+    width, numbers = max(by_width.items(), key=lambda item: item[1], default=(0, 0))
+    return _Evidence(numbers > 0 and width in header_widths, numbers)
 
 
 def _unquote(cell: re.Match[str]) -> str:

@@ -131,8 +131,8 @@ class Layout:
             else "A cell that holds the delimiter, such as a decimal comma, needs quote marks."
         )
         return InvalidInputError(
-            f"The row in {place(self.file, record.line)} has {count} cell{plural}, and the header has "
-            f"{named}. {remedy} Correct the row, or set `delimiter` or `header_line`.",
+            f"The row in {place(self.file, record.line)} has {count} cell{plural}, and the header "
+            f"has {named}. {remedy} Correct the row, or set `delimiter` or `header_line`.",
             file=self.file.name,
             line=record.line,
         )

@@ -6,7 +6,7 @@ from scipy.optimize import linprog, minimize, nnls
 from sklearn import metrics
 from sklearn.linear_model import Ridge
 
-from stackledger.errors import InvalidInputError
+from stackledger.errors import InvalidInputError, NotCertifiedError
 from stackledger.stacking.solvers import pinball
 from tests.stacking.cases import dataset, fitted, predictions, random_predictions, weights_of
 
@@ -165,3 +165,10 @@ def test_gamma_finds_the_better_of_two_minima():
 def test_values_outside_the_domain(loss, data, cause):
     with pytest.raises(InvalidInputError, match=cause):
         fitted(data, loss=loss)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_values_whose_squares_overflow():
+    values, y = random_predictions(0)
+    with pytest.raises(NotCertifiedError, match="Rescale"):
+        fitted(dataset(values * 1e200, y=y * 1e200))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stackledger.errors import InvalidInputError
+from stackledger.errors import InvalidInputError, NotCertifiedError
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import identical_columns, share_equally
 from stackledger.stacking.losses import Deviance, Pinball, loss_of
@@ -35,6 +35,18 @@ def resolve(request: Request, options: Options, models: tuple[str, ...]) -> Opti
 
 
 def solve(data: Dataset, options: Options) -> Solution:
+    try:
+        return _minimise(data, options)
+    except InvalidInputError:
+        raise
+    except (ValueError, OverflowError) as error:  # How NumPy and SciPy report an overflow.
+        raise NotCertifiedError(
+            "The values are too large or too small to compute with. Rescale y, the predictions "
+            "and any row weights to be nearer 1."
+        ) from error
+
+
+def _minimise(data: Dataset, options: Options) -> Solution:
     loss, constraint = loss_of(options), Constraint.of(options)
     arrays = data.values, data.outcomes, data.mass
     copies = identical_columns(data.values, data.row_weights)

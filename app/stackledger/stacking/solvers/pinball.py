@@ -100,6 +100,8 @@ class PinballProblem:
         norms = np.abs(lines).mean(axis=1)
         scale = max(np.abs(y).mean(), 1e-6 * np.median(norms)) or norms.max() or 1.0
         norms[norms == 0] = scale
+        if nonnegative and total is not None:
+            norms = np.maximum(norms, 1e-3 * scale)
         # The programme's multipliers are the weights in this basis.
         basis = np.diag(1 / norms)
         if not nonnegative:

@@ -1,0 +1,33 @@
+"""docs/methods.md stays true to the package."""
+
+import re
+from dataclasses import fields
+
+from stackledger.stacking import AnalysisOptions, Diagnostics, Options
+from stackledger.stacking.analyses import ANALYSES
+from stackledger.stacking.methods import METHODS
+from tests.reference import ROOT
+
+MANUAL = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_run():
+    examples = re.findall(r"```python\n(.*?)```", MANUAL, flags=re.DOTALL)
+    assert examples
+    for example in examples:
+        exec(example, {})
+
+
+def test_every_public_name_is_described():
+    findings = (ROOT / "app/stackledger/stacking/diagnostics/findings.py").read_text()
+    names = [
+        *(
+            field.name
+            for shape in (Options, AnalysisOptions, Diagnostics)
+            for field in fields(shape)
+        ),
+        *(method.name for method in METHODS),
+        *ANALYSES,
+        *re.findall(r'Finding\(\s*"([a-z-]+)"', findings),
+    ]
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []

@@ -104,3 +104,10 @@ def test_numbers_stored_as_text_must_be_declared():
     content = parquet({"A": [-1.5], "B": ["-2.5"]})
     assert "stored as text" in refusal(content)
     assert read(content, models=("A", "B")).values.tolist() == [[-1.5, -2.5]]
+
+
+def test_a_footer_that_contradicts_its_columns_is_refused():
+    content = parquet({"A": [-1.5]})
+    optional, required = b"\x25\x02\x18\x01A", b"\x25\x00\x18\x01A"
+    assert optional in content
+    assert "damaged" in refusal(content.replace(optional, required))

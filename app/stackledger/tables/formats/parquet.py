@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stackledger.tables.formats.mapped import MappedFile
-from stackledger.tables.formats.parquet_sizes import unpacked_bytes
+from stackledger.tables.formats.parquet_sizes import measure
 from stackledger.tables.formats.typed import typed_grid
 from stackledger.tables.grid import Grid
 from stackledger.tables.request import ReadLimits, Source
@@ -23,8 +23,8 @@ def open_parquet(source: Source, limits: ReadLimits) -> Grid:
         buffer = pa.py_buffer(mapped.data)
         metadata = pq.read_metadata(pa.BufferReader(buffer))
         limits.check_width(source.name, metadata.num_columns)
-        groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
-        limits.check_decompressed(source.name, unpacked_bytes(mapped.data, groups))
+        n_rows, size = measure(mapped.data)
+        limits.check_decompressed(source.name, size)
         mapped.release_pages()
         # Kept as a dictionary, a string that is repeated is not unpacked once per row.
         text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
@@ -40,5 +40,4 @@ def open_parquet(source: Source, limits: ReadLimits) -> Grid:
                 mapped.release_pages()
             pa.default_memory_pool().release_unused()
 
-        n_rows = sum(max(group.num_rows, 0) for group in groups)
         return typed_grid(FileReading(source.name, "parquet"), schema, n_rows, read, limits)

@@ -41,7 +41,8 @@ Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_LENGTH)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # Safe in a URL path, a shell command and a folder name.
-Slug = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
+SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+Slug = Annotated[str, StringConstraints(pattern=SLUG_PATTERN)]
 
 # Bulk data is checked as arrays by the service, which is quicker and can name the row and model.
 Column = Annotated[list[SkipValidation[Any]], WithJsonSchema(array_of(_NUMBER_SCHEMA))]

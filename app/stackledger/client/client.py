@@ -1,0 +1,17 @@
+"""One object for the whole API."""
+
+from stackledger.client.resources.access import Access
+from stackledger.client.resources.analyses import Analyses
+from stackledger.client.resources.evaluations import Evaluations
+from stackledger.client.resources.fits import Fits
+from stackledger.client.resources.ledger import Ledger
+from stackledger.client.resources.matrices import Matrices
+from stackledger.client.resources.registry import Registry
+
+
+class Client(Matrices, Fits, Evaluations, Analyses, Registry, Ledger, Access):
+    """A connection to one service, working in one project. Threads may share it.
+
+    `url` and `token` default to STACKLEDGER_URL and STACKLEDGER_TOKEN. Wherever a method wants an
+    id, the result that carries the id will do.
+    """

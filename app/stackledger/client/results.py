@@ -1,0 +1,51 @@
+"""The service's answers, as its own schemas with a readable form for terminals and notebooks."""
+
+from typing import Any
+
+from stackledger.schemas import analyses, audit, evaluations, fits, ledger, matrices, registry
+
+
+class Readable:
+    # Imported on use: the display code names these classes, and loads rich.
+    def __str__(self) -> str:
+        from stackledger.client.display import as_text, summarise
+
+        return as_text(summarise(self))
+
+    def _repr_html_(self) -> str:
+        from stackledger.client.display import as_html, summarise
+
+        return as_html(summarise(self))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+class Matrix(Readable, matrices.Matrix): ...
+
+
+class MatrixPreview(Readable, matrices.MatrixPreview): ...
+
+
+class FitSummary(Readable, fits.FitSummary): ...
+
+
+class Fit(FitSummary, fits.Fit): ...
+
+
+class FitComparison(Readable, audit.FitComparison): ...
+
+
+class Reproduction(Readable, fits.Reproduction): ...
+
+
+class Evaluation(Readable, evaluations.Evaluation): ...
+
+
+class Analysis(Readable, analyses.Analysis): ...
+
+
+class Version(Readable, registry.Version): ...
+
+
+class Verification(Readable, ledger.Verification): ...

@@ -1,0 +1,1 @@
+"""From a request to its answer: encoding, provenance, retries and errors."""

@@ -1,0 +1,25 @@
+"""From what a caller holds (files, arrays, frames) to the form of an upload."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from stackledger.client.uploads.files import file_parts, is_files
+from stackledger.client.uploads.form import Form
+from stackledger.client.uploads.roles import state_roles
+from stackledger.errors import InvalidInputError
+
+
+def build_form(data: Any, options: Mapping[str, Any]) -> Form:
+    fields = {name: value for name, value in options.items() if value is not None}
+    if is_files(data):
+        if given := state_roles(fields, taken=()):
+            raise InvalidInputError(
+                "Values cannot be sent beside a file. Give the name of a column of the file in "
+                f"place of {next(iter(given))!r}, or load the file and upload the frame."
+            )
+        return Form(fields, file_parts(data))
+    # NumPy and Arrow are loaded only by callers who hold data in memory.
+    from stackledger.client.uploads.arrow import ArrowPart
+    from stackledger.client.uploads.columns import gather_columns
+
+    return Form(fields, [ArrowPart(gather_columns(data, fields))])

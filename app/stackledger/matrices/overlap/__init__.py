@@ -5,4 +5,5 @@ by_value    which columns to compare, and the whole-matrix cases
   screen    a quick "no" for the usual pair, which shares nothing
   alignment pairs up renamed columns
   evidence  decides whether equal rows are beyond chance
+  sequences equal rows, or outcomes, in the same order
 """

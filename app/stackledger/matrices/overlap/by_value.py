@@ -9,19 +9,19 @@ from stackledger.matrices.overlap.evidence import match_rows
 from stackledger.matrices.overlap.links import Links
 from stackledger.matrices.overlap.precision import resolution
 from stackledger.matrices.overlap.screen import may_share_rows
-from stackledger.matrices.overlap.sheet import OUTCOME, ROUNDING, anchors_of
+from stackledger.matrices.overlap.sequences import match_run, same_outcomes
+from stackledger.matrices.overlap.sheet import OUTCOME, anchors_of
 from stackledger.matrices.overlap.specimen import Specimen
 from stackledger.matrices.scales import Floats
 
 _CHANCE = 1e-6
 _SAMPLE = 64
-_LONGEST_PATTERN = 16
 
 
 def match_values(one: Specimen, other: Specimen) -> Links | None:
     if one.is_prediction != other.is_prediction:
         return None
-    if _same_bytes(one, other) or _same_outcomes(one, other):
+    if _same_bytes(one, other) or same_outcomes(one, other):
         return Links.row_for_row(one.n_rows)
     if links := _match_sheets(one, other):
         return links
@@ -43,8 +43,10 @@ def _match_sheets(one: Specimen, other: Specimen) -> Links | None:
     links = None
     needed = 1 if one.has_levels and other.has_levels else 2
     comparable = len(shared) >= needed and shared != [OUTCOME]
-    if comparable and may_share_rows(one, other, tuple(anchors_of(shared))):
+    anchors = tuple(anchors_of(shared))
+    if comparable and may_share_rows(one, other, anchors):
         links = match_rows(one.sheet, other.sheet, by_name, whole=_covers(one, other, len(shared)))
+        links = links or match_run(one, other, anchors)
     if links or one.n_rows != other.n_rows:
         return links
     renamed = len(set(shared) - {OUTCOME}) < 2
@@ -104,31 +106,3 @@ def _totals(specimen: Specimen, names: tuple[str, ...]) -> tuple[Floats, Floats,
         return total, spread, float(sheet.slack(block).sum()), float(np.median(steps))
 
     return specimen.remember(("totals", names), compute)
-
-
-def _same_outcomes(one: Specimen, other: Specimen) -> bool:
-    """The same y in the same order: the same units, scored again by refitted models."""
-    if not one.is_prediction or one.n_rows != other.n_rows:
-        return False
-    y = one.sheet.columns[OUTCOME]
-    if one.layout.outcomes_sha256 != other.layout.outcomes_sha256:
-        if not other.has_levels:
-            return False
-        (other_y,) = other.remember("y", lambda: (other.sheet.columns[OUTCOME].copy(),))
-        if not np.allclose(y, other_y, rtol=2 * ROUNDING, atol=0):
-            return False
-        # Outcomes that vary by little more than rounding would agree with any others.
-        if np.abs(y - other_y).mean() > 0.01 * y.std():
-            return False
-    return one.keep("telling y", lambda: _is_telling(y))
-
-
-def _is_telling(y: Floats) -> bool:
-    """Whether another sample would hardly repeat this sequence. Runs and cycles tell little."""
-    lags = range(1, min(_LONGEST_PATTERN, len(y) // 4) + 1)
-    surprises = min((1 + np.count_nonzero(y[lag:] != y[:-lag]) for lag in lags), default=len(y))
-    choices = float(len(np.unique(y)))
-    if choices == len(y):
-        step = np.median(resolution(y[:_SAMPLE], is_log=False))
-        choices = max(choices, float(np.ptp(y) / step))
-    return bool(surprises * math.log(choices) > -math.log(_CHANCE))

@@ -15,7 +15,7 @@ from scipy.special import bdtrc
 from stackledger.matrices.overlap.links import Indices, Links
 from stackledger.matrices.overlap.pool import Pool
 from stackledger.matrices.overlap.precision import resolution
-from stackledger.matrices.overlap.sheet import Sheet, points_of
+from stackledger.matrices.overlap.sheet import FLOOR, Sheet, points_of
 from stackledger.matrices.scales import Floats
 
 CHANCE = 1e-7
@@ -23,9 +23,12 @@ CHANCE = 1e-7
 _CHANCE_OF_MORE = 1e-2
 # Shares of a row's slack: arithmetic noise alone, and all that rounding may do.
 _EXACT, _ROUNDED = 1e-7, 1.0
+# Most cells move far less than they may, which shows where rows are crowded.
+_USUAL_ROUNDING = (0.2, 0.05, 0.01)
 _MAX_COLUMNS = 12
 _SAMPLE = 2000
 _MAX_WITNESSES = 64
+_FEW_ROWS = 200
 # Two short hand-typed matrices easily differ by nothing but a constant in each row.
 _MIN_SHIFTED_ROWS = 3
 
@@ -101,6 +104,8 @@ def _find(first: _Side, second: _Side, centred: bool, chance: float, whole: bool
             pool, first, second, share, chance
         ):
             return pool.links(share)
+    if any(_too_many_straddle(pool, share, chance) for share in _USUAL_ROUNDING):
+        return pool.links(_ROUNDED)
     return None
 
 
@@ -132,26 +137,38 @@ def _too_many_straddle(pool: Pool, share: float, chance: float) -> bool:
 
 
 def _too_close(pool: Pool, first: _Side, second: _Side, share: float, chance: float) -> bool:
-    """If the next closest pair is D apart, k pairs fall within e by chance (e / D)^(d k)."""
+    """Of the pairs within R in d dimensions, chance puts a share (e / R)^d within e."""
     members, partners, gaps = pool.pairs(share)
-    straddle = pool.is_second[members] != pool.is_second[partners]
-    if not straddle.any() or not (_is_continuous(first) and _is_continuous(second)):
+    straddle = np.flatnonzero(pool.is_second[members] != pool.is_second[partners])
+    if not len(straddle) or pool.has_twins:
         return False
-    pairs = np.column_stack([members, partners])[straddle]
+    if not all(_is_continuous(side, len(pool.points)) for side in (first, second)):
+        return False
+    witnesses = straddle[np.argsort(gaps[straddle])[:_MAX_WITNESSES]]
     n_columns = first.block.shape[1]
     dimensions = 2 if n_columns > 1 and pool.fills_a_plane else 1
 
     # Two rows agree no more finely than they were written.
-    witnesses = np.argsort(gaps[straddle])[:_MAX_WITNESSES]
-    agreement = gaps[straddle][witnesses]
-    sources = np.sort(pool.source[pairs[witnesses]], axis=1) - [0, pool.n_first]
-    for side, rows in zip((first, second), sources.T, strict=True):
+    agreement = gaps[witnesses]
+    sources = np.sort(pool.source[[members[witnesses], partners[witnesses]]], axis=0)
+    for side, rows in ((first, sources[0]), (second, sources[1] - pool.n_first)):
         if side.sheet.has_levels:
             steps = np.sort(resolution(side.block[rows], is_log=side.sheet.is_log), axis=1)
             agreement = np.maximum(agreement, steps[:, min(dimensions, n_columns - 1)])
-    k = np.arange(1, len(agreement) + 1)
-    clearance = (np.sort(agreement) * chance ** (-1 / (dimensions * k))).min()
-    return pool.is_clear(float(clearance), pairs.ravel())
+    # Confident classifiers pile up near zero, so a row's neighbourhood is no larger than the row.
+    size = np.abs(pool.points[members[witnesses]])
+    extent = np.where(size < -FLOOR, size, 0.0).max(axis=1)
+
+    radius = float(agreement.min())
+    while (radius := 10 * radius) < 10 * extent.max():
+        if (n_pairs := pool.count_pairs(radius)) is None:
+            break
+        with np.errstate(divide="ignore"):
+            within = np.sort(agreement / np.minimum(radius, extent))
+        within = within[within < 1] ** dimensions
+        if (bdtrc(np.arange(len(within)), n_pairs, within) < chance).any():
+            return True
+    return False
 
 
 def _variety(block: Floats) -> Floats:
@@ -161,9 +178,15 @@ def _variety(block: Floats) -> Floats:
     return variety
 
 
-def _is_continuous(side: _Side) -> bool:
-    """Models on a few rating factors give long numbers that recur, in one column if not in rows."""
+def _is_continuous(side: _Side, n_pooled: int) -> bool:
+    """Models on a few rating factors give long numbers that recur, in a column if not in rows."""
     if not side.sheet.has_levels:
         return True
+    if n_pooled < _FEW_ROWS:
+        # Too few rows for whole twins to be expected, so any long number that recurs is a warning.
+        ordered = np.sort(side.block, axis=0)
+        recurring = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+        if (resolution(recurring, is_log=side.sheet.is_log) < 1e-8 * np.abs(recurring)).any():
+            return False
     n_continuous = np.count_nonzero(_variety(side.block[:_SAMPLE]) > 0.98)
     return bool(n_continuous >= min(2, side.block.shape[1]))

@@ -14,7 +14,10 @@ from stackledger.matrices.scales import Floats
 # Three copies of a row already show that it is not one of a pair, and a k-d tree is quadratic on
 # repeated points.
 _COPIES_KEPT = 3
-_DIMENSION_SAMPLE = 300
+_SAMPLE = 300
+_CROWD = 8
+# Among close rows, the nearest need not be the true partner.
+_LINKS_PER_ROW = 3
 
 
 class Pool:
@@ -63,20 +66,19 @@ class Pool:
         mutual = twice[partners] & (self._neighbour[partners] == members)
         return members[mutual], partners[mutual], self._gap[members[mutual], 0]
 
-    def is_clear(self, radius: float, paired: Indices) -> bool:
-        """Whether no two members are within `radius`, other than the partners in `paired`."""
-        if radius > np.ptp(self.points, axis=0).max():
-            return False
+    @property
+    def has_twins(self) -> bool:
+        """Whether either matrix repeats a row of its own."""
+        return bool((np.diff(self._kind) == 0).any())
 
-        def nearest_stranger(gap: Floats) -> float:
-            distance = gap[:, 0].copy()
-            distance[paired] = gap[paired, 1]
-            return float(distance.min())
-
-        return (
-            nearest_stranger(self._gap) > radius
-            and nearest_stranger(self._neighbours(radius)[0]) > radius
-        )
+    def count_pairs(self, radius: float) -> int | None:
+        """The pairs within `radius`; None where that is no longer a small neighbourhood."""
+        probes = self.points[:: len(self.points) // _SAMPLE + 1]
+        gap = self._tree.query(probes, k=[_CROWD], p=np.inf, distance_upper_bound=radius)[0]
+        if np.isfinite(gap).mean() > 0.25:
+            return None
+        with_itself = self._tree.count_neighbors(self._tree, radius, p=np.inf)
+        return (int(with_itself) - len(self.points)) // 2
 
     @cached_property
     def fills_a_plane(self) -> bool:
@@ -84,7 +86,7 @@ class Pool:
 
         In d dimensions, the log ratio of a point's second to first neighbour has mean 1/d.
         """
-        larger = self.points[self.is_second == (self.n_second > self.n_first)][:_DIMENSION_SAMPLE]
+        larger = self.points[self.is_second == (self.n_second > self.n_first)][:_SAMPLE]
         if len(larger) < 8:
             return False
         gap = np.asarray(_tree(larger).query(larger, k=3)[0])
@@ -97,12 +99,15 @@ class Pool:
         starts, ends = [], []
         for members, others in (sides, sides[::-1]):
             gap, nearest = _tree(self.points[others]).query(
-                self.points[members], p=np.inf, distance_upper_bound=2 * share * self.slack.max()
+                self.points[members],
+                k=_LINKS_PER_ROW,
+                p=np.inf,
+                distance_upper_bound=2 * share * self.slack.max(),
             )
             nearest = others.take(nearest, mode="clip")
-            close = gap <= self._tolerance(members, nearest, share)
-            starts.append(self._kind[members[close]])
-            ends.append(self._kind[nearest[close]])
+            row, rank = np.nonzero(gap <= self._tolerance(members[:, None], nearest, share))
+            starts.append(self._kind[members[row]])
+            ends.append(self._kind[nearest[row, rank]])
         start, end = np.concatenate(starts), np.concatenate(ends)
         if not len(start):
             return None

@@ -30,14 +30,11 @@ class _Anchors(NamedTuple):
 
 
 def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:
-    here, there = _anchors(one, names), _anchors(other, names)
-    # A power of two, so that most pairs agree on the width and the keys can be remembered.
-    width = 2.0 ** math.ceil(math.log2(_CELL_IN_SLACKS * max(here.usual_slack, there.usual_slack)))
-    keys = _cells(one, names, width)
-    key_set = one.keep(("cell set", names, width), lambda: KeySet(keys))
-    found = shared_rows(keys, key_set, _cells(other, names, width))
+    keys, other_keys = cell_keys(one, other, names)
+    found = shared_rows(keys, one.keep(("cell set", id(keys)), lambda: KeySet(keys)), other_keys)
     if found is None:
         return False
+    here, there = _anchors(one, names), _anchors(other, names)
     rows, other_rows = _distinct(here, found[0]), _distinct(there, found[1])
     reach = float(here.slack[rows].max() + there.slack[other_rows].max())
     distance, nearest = KDTree(here.points[rows], balanced_tree=False).query(
@@ -45,6 +42,14 @@ def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bo
     )
     slack = here.slack[rows].take(nearest, mode="clip") + there.slack[other_rows]
     return bool((distance <= slack).any())
+
+
+def cell_keys(one: Specimen, other: Specimen, names: tuple[str, ...]) -> tuple[Keys, Keys]:
+    """Each row's cell, on one grid for both matrices."""
+    slack = max(_anchors(specimen, names).usual_slack for specimen in (one, other))
+    # A power of two, so that most pairs agree on the width and the keys can be remembered.
+    width = 2.0 ** math.ceil(math.log2(_CELL_IN_SLACKS * slack))
+    return _cells(one, names, width), _cells(other, names, width)
 
 
 def _anchors(specimen: Specimen, names: tuple[str, ...]) -> _Anchors:

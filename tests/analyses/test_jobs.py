@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from stackledger import stacking
+from tests.harness import jsonable, names, ok, refused, scores, wait_until
+
+LONG = {"replicates": 12_000, "seed": 5}
+VALUES = scores(1, 3000, 8)
+
+
+def in_process(values, kind, **requested):
+    data = stacking.Dataset(tuple(names(values.shape[1])), np.asfortranarray(values))
+    options = stacking.resolve_options("scores", data.models)
+    analysis = stacking.resolve_analysis(kind, options, n_rows=len(values), **requested)
+    return json.loads(json.dumps(jsonable(stacking.run_analysis(data, options, analysis))))
+
+
+@pytest.fixture(scope="module")
+def uninterrupted():
+    return in_process(VALUES, "bootstrap", **LONG)
+
+
+def under_way(api, analysis):
+    wait_until(lambda: api.analysis(analysis)["progress"] > 0)
+    assert api.analysis(analysis)["status"] == "running"
+
+
+def test_every_kind_runs_inside_the_server(live_server):
+    api = live_server.in_new_project("analyses")
+    values = scores(2)
+    fit = api.fit(api.upload(values))
+    for kind in ("bootstrap", "influence", "drop_model", "cross_validation"):
+        done = api.finished(api.start_analysis(fit, kind))
+        assert (done["status"], done["progress"]) == ("done", 1)
+        assert done["result"] == in_process(values, kind)
+    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="total_profile"), 422)
+
+    y = values @ [0.5, 0.5, 0.25, 0]
+    fit = api.fit(api.upload(values, scale="prediction", y=y))
+    profile = api.finished(api.start_analysis(fit, "total_profile", totals=[1, 1.25, 1.5]))
+    assert profile["result"]["best_total"] == approx(1.25)
+
+
+def test_a_running_analysis_can_be_cancelled(live_server):
+    api = live_server.in_new_project("cancelling")
+    fit = api.fit(api.upload(VALUES))
+    slow = [api.start_analysis(fit, "bootstrap", replicates=100_000, seed=seed) for seed in (1, 2)]
+    wait_until(lambda: api.analysis(slow[1])["status"] == "running")
+    for analysis in slow:
+        assert ok(api.send("DELETE", f"/v1/analyses/{analysis['id']}"))["status"] == "cancelled"
+    assert api.finished(api.start_analysis(fit, "drop_model"), 20)["status"] == "done"
+    assert api.analysis(slow[0])["result"] is None
+
+
+def test_an_analysis_killed_with_its_server_finishes_after_a_restart(deployment, uninterrupted):
+    first = deployment.server()
+    analysis = first.start_analysis(first.fit(first.upload(VALUES)), "bootstrap", **LONG)
+    under_way(first, analysis)
+    first.kill()
+    second = deployment.server(worker_timeout_seconds=1)
+    assert second.finished(analysis)["result"] == uninterrupted
+
+
+def test_another_worker_takes_over_from_one_that_was_stopped(service, deployment, uninterrupted):
+    fit = service.fit(service.upload(VALUES))
+    doomed = service.upload(scores(3))
+    failing = service.start_analysis(service.fit(doomed), "influence")
+    service.erase(doomed)
+    analysis = service.start_analysis(fit, "bootstrap", **LONG)
+    worker = deployment.spawn("worker")
+    under_way(service, analysis)
+    worker.terminate()
+    assert worker.wait(30) == 0
+    deployment.spawn("worker", worker_timeout_seconds=1)
+    assert service.finished(analysis)["result"] == uninterrupted
+    failed = service.analysis(failing)
+    assert (failed["status"], failed["error"]["code"]) == ("failed", "erased")

@@ -1,0 +1,99 @@
+import hashlib
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import exc
+
+from tests.harness import ok, refused, scores
+
+
+@pytest.fixture
+def history(service):
+    stacking, test = service.upload(scores(1)), service.upload(scores(2), "test")
+    service.upload(scores(2)[:5])
+    fit = service.fit(stacking)
+    service.evaluate(fit, test)
+    service.register("pk", fit)
+    ok(service.try_alias("pk", "champion", version=1))
+    assert service.verification()["valid"]
+    return fit
+
+
+def as_owner(deployment, *statements):
+    """What someone with the database's password can do: drop the triggers first."""
+    engine = deployment.engine()
+    with engine.begin() as connection:
+        for table in ("ledger", "alias_moves"):
+            if engine.dialect.name == "sqlite":
+                connection.exec_driver_sql(f"DROP TRIGGER {table}_no_update")
+                connection.exec_driver_sql(f"DROP TRIGGER {table}_no_delete")
+            else:
+                connection.exec_driver_sql(f"DROP TRIGGER {table}_append_only ON {table}")
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE ledger SET actor = 'other' WHERE seq = 2",
+        "UPDATE ledger SET details = 'torn' WHERE seq = 2",
+        "DELETE FROM ledger WHERE seq = 3",
+        "DELETE FROM ledger WHERE seq = 7",
+        "UPDATE fits SET document = replace(document, '\"m0\":0', '\"m0\":1')",
+        "UPDATE fits SET matrix_id = NULL",
+        "UPDATE evaluations SET document = replace(document, '\"score\":-', '\"score\":')",
+        "DELETE FROM evaluations",
+        "UPDATE matrices SET role = 'stacking'",
+        "UPDATE matrices SET withdrawn = true",
+        "DELETE FROM matrix_overlaps",
+        "UPDATE alias_moves SET reason = 'rewritten'",
+    ],
+)
+def test_verification_finds_an_edit(service, deployment, history, statement):
+    as_owner(deployment, statement)
+    verification = service.verification()
+    assert not verification["valid"]
+    assert verification["faults"][0]["message"]
+
+
+def test_the_database_refuses_to_change_entries(deployment, history):
+    engine = deployment.engine()
+    replace = "INSERT OR REPLACE INTO ledger SELECT * FROM ledger"
+    last = replace if engine.dialect.name == "sqlite" else "TRUNCATE ledger"
+    for statement in ("UPDATE ledger SET actor = 'x'", "DELETE FROM ledger", last):
+        with pytest.raises(exc.DBAPIError, match="append-only"), engine.begin() as connection:
+            connection.exec_driver_sql(statement)
+
+
+def test_a_damaged_blob_is_found_named_and_mended_by_uploading_again(service, deployment):
+    matrix = service.upload(scores(1))
+    (path,) = deployment.data_dir.glob("blobs/*/*")
+    path.write_bytes(path.read_bytes()[:-8] + bytes(8))
+    assert service.verification()["faults"][0]["concerns"] == matrix["id"]
+    assert path.name in refused(service.try_fit(matrix), 500, "damaged-blob")["detail"]
+    ok(service.try_upload(scores(1)), 200)
+    service.fit(matrix)
+    assert service.verification()["valid"]
+
+
+def test_an_export_can_be_checked_without_the_service(service, history):
+    export = ok(service.get(f"/v1/fits/{history['id']}/export"))
+    assert export["fit"] == history
+    assert export["registry"] == [{"name": "pk", "version": 1, "aliases": ["champion"]}]
+    assert export["matrix"]["sha256"] == history["provenance"]["matrix_sha256"]
+    assert [entry["seq"] for entry in export["ledger"]] == [1, 2, 4, 5, 6, 7]
+    assert export["ledger_head"]["hash"] == export["ledger"][-1]["hash"]
+
+    def compact(value, **options):
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False, **options)
+
+    for entry in export["ledger"]:
+        elapsed = datetime.fromisoformat(entry["created_at"]) - datetime(1970, 1, 1, tzinfo=UTC)
+        hashed = entry | {
+            "created_at": elapsed // timedelta(microseconds=1),
+            "details": compact(entry["details"]),
+        }
+        claimed = hashed.pop("hash")
+        assert hashlib.sha256(compact(hashed, sort_keys=True).encode()).hexdigest() == claimed

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+import scipy
+from pytest import approx
+from scipy import stats
+
+from tests.harness import names, ok, refused, scores
+
+
+def test_a_fit_is_stored_with_its_provenance_and_a_repeat_returns_it(api):
+    matrix = api.upload(scores(1))
+    fit = ok(api.try_fit(matrix, name="first", tags=["pk"], provenance={"git": "abc"}), 201)
+    assert ok(api.get(f"/v1/fits/{fit['id']}")) == fit
+    provenance = fit["provenance"]
+    assert (provenance["matrix_sha256"], provenance["caller"]) == (matrix["sha256"], {"git": "abc"})
+    assert (provenance["seed"], provenance["versions"]["scipy"]) == (0, scipy.__version__)
+
+    same = {"method": "stacking", "seed": 0, "models": names(4)[::-1], "name": "second"}
+    assert ok(api.try_fit(matrix, **same), 200) == fit
+    ok(api.try_fit(matrix, seed=1), 201)
+
+
+def test_the_certificate_is_that_of_the_returned_weights(api):
+    values = scores(2, 200, 6)
+    fit = api.fit(api.upload(values))
+    density, weights = np.exp(values), np.array(list(fit["weights"].values()))
+    gradient = (density / (density @ weights)[:, None]).sum(axis=0)
+    assert fit["certificate"]["gap"] == approx(200 * np.log(gradient.max() / 200), abs=1e-10)
+    assert fit["objective"] == approx(np.log(density @ weights).sum())
+
+
+SCORE_METHODS = [
+    {},
+    {"method": "equal"},
+    {"method": "best"},
+    {"method": "fixed", "weights": {"m0": 0.25, "m2": 0.75}},
+    {"method": "pseudo_bma"},
+    {"method": "pseudo_bma_plus", "replicates": 50, "seed": 3},
+    {
+        "method": "bma",
+        "log_marginal_likelihoods": dict(zip(names(4), [-1, -2, -3, -np.inf], strict=True)),
+    },
+    {"prior": 2},
+    {"by": "site"},
+    {"by": "site", "shrinkage": np.inf},
+    {"models": ["m1", "m3"]},
+]
+PREDICTION_METHODS = [
+    {"intercept": True, "ridge": 0.1},
+    {"constraint": "sum_to", "total": 1.2},
+    {"loss": "absolute"},
+    {"loss": "pinball", "quantile": 0.9},
+    {"loss": "poisson"},
+    {"loss": "gamma", "constraint": "nonnegative"},
+]
+
+
+@pytest.mark.parametrize("options", SCORE_METHODS + PREDICTION_METHODS, ids=str)
+def test_every_method_is_guarded_stored_reproduced_and_evaluated(api, options):
+    def upload(seed, role):
+        values, fields = scores(seed), {"attributes": {"site": ["x", "y", "z"] * 10}}
+        if options in PREDICTION_METHODS:
+            values, fields = -values, {"scale": "prediction", "y": 0.1 - values.mean(axis=1) * 0.9}
+        return api.upload(values, role, **fields)
+
+    stacking, test = upload(1, "stacking"), upload(2, "test")
+    refused(api.try_fit(test, **options), 409, "would-spend-test-set")
+    fit = api.fit(stacking, **options)
+    assert ok(api.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
+    evaluation = api.evaluate(fit, test)
+
+    rows = ok(api.get(f"/v1/matrices/{test['id']}/values"))
+    body = {"models": rows["models"], "values": rows["values"]}
+    if "by" in options:
+        body["groups"] = rows["attributes"]["site"]
+    mixed = np.array(ok(api.post(f"/v1/fits/{fit['id']}/predictions", **body))["values"])
+    if rows["y"]:
+        assert evaluation["metrics"]["mae"] == approx(np.abs(mixed - rows["y"]).mean())
+    else:
+        assert evaluation["score"] == approx(mixed.sum())
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        ({"method": "magic"}, "pseudo_bma"),
+        ({"loss": "squared"}, "loss"),
+        ({"models": ["m0", "nope"]}, "'nope'"),
+        ({"by": "site"}, "attribute"),
+        ({"unit": "observation"}, "subject"),
+        ({"metod": "equal"}, "metod"),
+        ({"seed": True}, "seed"),
+    ],
+)
+def test_senseless_options_are_refused_with_the_cause(api, options, word):
+    assert word in refused(api.try_fit(api.upload(scores(1)), **options), 422)["detail"]
+    assert api.items("/v1/fits") == []
+
+
+def test_declared_weights_have_no_objective_and_no_analyses(api):
+    evidence = {"A": np.log(0.2), "B": np.log(0.6)}
+    target = api.scoped(unit="subject", scale="log_density")
+    fit = ok(api.post("/v1/fits", method="bma", log_marginal_likelihoods=evidence, **target))
+    assert fit["weights"] == approx({"A": 0.25, "B": 0.75})
+    assert (fit["declared"], fit["objective"], fit["certificate"]) == (True, None, None)
+    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="bootstrap"), 422)
+    refused(api.post("/v1/fits", **target), 422)
+
+
+def test_a_mixture_of_normals_has_its_own_moments_and_quantiles(api):
+    path = f"/v1/fits/{api.declare({'A': 0.25, 'B': 0.75})['id']}/predictions"
+    normals = {"models": ["B", "A"], "means": [[4, 0]], "variances": [[4, 1]]}
+    mixture = ok(api.post(path, **normals, quantiles=[0.5], interval=0.9))
+    assert [mixture[key][0] for key in ("mean", "within", "between")] == approx([3, 3.25, 3])
+    points = np.array([*mixture["quantiles"][0], *mixture["interval"][0]])
+    cdf = 0.25 * stats.norm.cdf(points) + 0.75 * stats.norm.cdf(points, 4, 2)
+    assert cdf == approx([0.5, 0.05, 0.95])
+    refused(api.post(path, **normals, count=3), 422)
+    refused(api.post(path, models=["A"], values=[[-1]]), 422)
+
+
+def test_blended_draws_keep_whole_trajectories(api):
+    path = f"/v1/fits/{api.declare({'A': 0.25, 'B': 0.75, 'C': 0})['id']}/predictions"
+    draws = {"A": [[1, 2]] * 8, "B": [[5, 6]] * 8, "C": None}
+    blend = ok(api.post(path, draws=draws, seed=4))
+    assert sorted(blend["draws"]) == [[1, 2]] * 2 + [[5, 6]] * 6
+    assert ok(api.post(path, draws=draws, seed=4)) == blend
+    refused(api.post(path, draws=draws, count=10**12), 422)
+
+
+def test_two_fits_are_compared(api):
+    matrix = api.upload(scores(1))
+    first, second = api.fit(matrix, method="equal"), api.fit(matrix, method="equal", models=["m0"])
+    comparison = ok(api.get(f"/v1/fits/{first['id']}/comparison/{second['id']}"))
+    assert comparison["weights"]["m1"] == {"first": 0.25, "second": None, "difference": -0.25}
+    assert (comparison["same_data"], list(comparison["data"])) == (True, ["models"])
+    assert comparison["objective_difference"] == approx(second["objective"] - first["objective"])

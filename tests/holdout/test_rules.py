@@ -1,0 +1,225 @@
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+from sqlalchemy import event, exc
+
+from tests.harness import names, ok, refused, scores
+
+
+@pytest.fixture
+def job(api):
+    """A fit and a sealed test set."""
+    stacking = api.upload(scores(1), subjects=range(30))
+    return api.fit(stacking), api.upload(scores(2), "test", subjects=range(100, 130))
+
+
+def actions(api):
+    return [entry["action"] for entry in api.items("/v1/ledger")]
+
+
+def test_a_stacking_set_is_not_a_test_set(api, job):
+    refused(api.try_evaluate(job[0], {"id": job[0]["matrix_id"]}), 409, "not-a-test-set")
+    assert actions(api)[0] == "evaluation.refused"
+
+
+def test_a_test_set_is_sealed_then_opened_then_spent(api, job):
+    fit, test = job
+    assert test["state"] == "sealed"
+    evaluation = ok(api.try_evaluate(fit, test), 201)
+    assert ok(api.try_evaluate(fit, test), 200) == evaluation
+    assert api.matrix(test)["state"] == "opened"
+    assert evaluation["ledger_head"]["hash"] == api.items("/v1/ledger")[1]["hash"]
+
+    assert refused(api.try_fit(test), 409, "would-spend-test-set")["test_sets"] == [test["id"]]
+    refit = ok(api.try_spend(test, test), 201)
+    assert ok(api.try_fit(test), 200) == refit
+    assert api.matrix(test)["state"] == "spent"
+    detail = refused(api.try_evaluate(fit, test), 409, "test-set-spent")["detail"]
+    assert all(part in detail for part in (refit["id"], evaluation["id"], "30 of the 30", "local"))
+    refused(api.try_evaluate(fit, test, exclude_touched=True), 409, "test-set-spent")
+    assert ok(api.get(f"/v1/evaluations/{evaluation['id']}")) == evaluation
+    assert {"fit.refused", "test_set.spent", "evaluation.repeated"} <= set(actions(api))
+
+
+def test_a_test_set_uploaded_after_a_fit_on_its_units_is_spent_from_the_start(api, job):
+    late = api.upload(scores(1)[::-1], "test", cohort="other")
+    assert late["state"] == "spent"
+    assert "values" in refused(api.try_evaluate(job[0], late), 409, "test-set-spent")["detail"]
+
+
+def test_fits_recorded_before_the_first_look_get_numbered_looks(api, job):
+    fit, test = job
+    stacking = {"id": fit["matrix_id"]}
+    rival = api.fit(stacking, method="equal")
+    first, second = api.evaluate(fit, test), api.evaluate(rival, test)
+    assert (first["look"], second["look"]) == (1, 2)
+    assert [e["looks_since"] for e in api.items("/v1/evaluations")] == [0, 1]
+
+    for late in (api.fit(stacking, method="best"), api.declare({"m0": 1})):
+        problem = refused(api.try_evaluate(late, test), 409, "changed-after-look")
+        assert first["id"] in problem["detail"]
+    rescored = api.upload(scores(3), "test", subjects=range(100, 130))
+    assert rescored["state"] == "opened"
+    refused(api.try_evaluate(fit, rescored), 409, "changed-after-look")
+
+
+def test_touched_units_can_be_left_out(api, job):
+    values = np.r_[scores(4, 10), scores(5, 5)]
+    test = api.upload(values, "test", subjects=[*range(200, 210), *range(5)])
+    assert refused(api.try_evaluate(job[0], test), 409)["n_units"] == 5
+    evaluation = api.evaluate(job[0], test, exclude_touched=True)
+    assert (evaluation["n_rows"], evaluation["n_excluded"]) == (10, 5)
+    weights = list(job[0]["weights"].values())
+    assert evaluation["score"] == approx(np.log(np.exp(values[:10]) @ weights).sum())
+
+
+def test_state_is_not_inherited_through_a_third_matrix(api, job):
+    bridge = api.upload(scores(6, 2), "test", subjects=[0, 100])
+    assert bridge["state"] == "spent"
+    assert api.matrix(job[1])["state"] == "sealed"
+    api.evaluate(*job)
+
+
+def test_spending_must_name_every_test_set_and_no_other(api, job):
+    _, test = job
+    other, unrelated = api.upload(scores(7), "test"), api.upload(scores(8), "test")
+    both = api.upload(np.r_[scores(2), scores(7)])
+    problem = refused(api.try_spend(both, test), 409, "would-spend-test-set")
+    assert problem["test_sets"] == [test["id"], other["id"]]
+    refused(api.try_spend(both, test, other, unrelated), 422)
+    assert ok(api.try_spend(both, test, other))["spend"]["reason"] == "final refit"
+
+
+def test_only_an_admin_spends_units_that_were_never_evaluated(service):
+    admin = service.issue("admin")
+    modeller = admin.issue("modeller", name="pipeline")
+    fit = modeller.fit(modeller.upload(scores(1)))
+    opened, sealed = modeller.upload(scores(2), "test"), modeller.upload(scores(3), "test")
+    modeller.evaluate(fit, opened)
+    assert ok(modeller.try_spend(opened, opened))["actor"] == "pipeline"
+    refused(modeller.try_spend(sealed, sealed), 403)
+    ok(admin.try_spend(sealed, sealed), 201)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"unit": "observation"},
+        {"scale": "prediction", "y": range(30)},
+        {"outcome": "mol/L"},
+        {"history": "earlier samples"},
+        {"models": ["m0", "x", "y", "z"]},
+        {"project": "default"},
+    ],
+    ids=lambda fields: next(iter(fields)),
+)
+def test_incompatible_test_sets_stay_sealed(api, fields):
+    fit = api.fit(api.upload(scores(1), outcome="ng/mL", history="none"), method="equal")
+    uploader = type(api)(api.http) if "project" in fields else api
+    test = uploader.upload(scores(909), "test", **fields)
+    refused(api.try_evaluate(fit, test), 409, "incompatible-test-set")
+    assert api.matrix(test)["state"] == "sealed"
+
+
+def test_models_are_matched_by_name_and_a_zero_weight_may_be_missing(api):
+    fit = api.declare({"A": 0.5, "B": 0.5, "C": 0})
+    test = api.upload([[0.9, 0.2, 0.6], [0, 0, 0]], "test", models=["D", "B", "A"], scale="density")
+    evaluation = api.evaluate(fit, test)
+    assert (evaluation["score"], evaluation["impossible_rows"]) == ("-Infinity", 1)
+    assert {comparison["against"] for comparison in evaluation["comparisons"]} == {"A", "B"}
+
+
+def test_an_evaluation_reports_what_no_rule_can_decide(api):
+    records = {"unit": "observation", "subjects": list(range(10)) * 3}
+    fit = api.fit(api.upload(scores(1), **records, observations=range(30)))
+    test = api.upload(scores(2), "test", **records, observations=range(30, 60), scheme="kfold")
+    evaluation = api.evaluate(fit, test)
+    assert (evaluation["checks"], evaluation["shared_subjects"]) == (["ids", "values"], 10)
+    codes = {warning["code"] for warning in evaluation["warnings"]}
+    assert codes == {"test-scheme-not-holdout", "shared-subjects"}
+    assert api.evaluate(fit, api.upload(scores(3), "test", unit="observation"))["checks"] == [
+        "values"
+    ]
+
+
+def test_sealed_values_leave_by_no_route(api, job):
+    fit, test = job
+    holder = api.upload(np.r_[scores(9), scores(2)[:1]])
+    for matrix in (test, holder):
+        refused(api.get(f"/v1/matrices/{matrix['id']}/values"), 409, "sealed")
+    public = [api.items("/v1/matrices"), api.items("/v1/ledger"), api.try_fit(holder).json()]
+    digits = [f"{abs(value):.9f}"[:8] for value in (*scores(2).ravel(), *scores(2).sum(axis=0))]
+    assert not [value for value in digits if value in json.dumps(public)]
+    api.evaluate(fit, test)
+    assert ok(api.get(f"/v1/matrices/{test['id']}/values"))["values"] == scores(2).tolist()
+
+
+def test_a_failed_spend_says_nothing_of_sealed_rows(api):
+    test = api.upload([[-1, -2], [-np.inf, -np.inf]], "test", subjects=["first", "second"])
+    assert "second" not in refused(api.try_spend(test, test), 422)["detail"]
+    assert api.matrix(test)["state"] == "sealed"
+
+
+def test_downloading_a_stacking_matrix_is_a_look_at_its_units(api, job):
+    seen = api.upload(scores(10))
+    ok(api.get(f"/v1/matrices/{seen['id']}/values"))
+    test = api.upload(scores(10), "test")
+    assert (
+        "download" in refused(api.try_evaluate(job[0], test), 409, "changed-after-look")["detail"]
+    )
+
+
+def test_a_withdrawn_matrix_blocks_nothing_and_gives_nothing(api, job):
+    wrong = api.upload(scores(11), "test")
+    right = api.upload(scores(11))
+    refused(api.try_fit(right), 409)
+    assert ok(api.post(f"/v1/matrices/{wrong['id']}/withdraw", reason="wrong role"))["withdrawn"]
+    api.fit(right)
+    refused(api.get(f"/v1/matrices/{wrong['id']}/values"), 409, "withdrawn")
+    refused(api.try_evaluate(job[0], wrong), 409, "withdrawn")
+    refused(api.post(f"/v1/matrices/{right['id']}/withdraw", reason="x"), 409, "matrix-in-use")
+    assert ok(api.try_upload(scores(11), "test"), 201)["state"] == "spent"
+
+
+def test_erasing_frees_the_values_and_keeps_the_history(service, deployment):
+    values = scores(1, 200, 12)
+    matrix = service.upload(values, attributes={"site": ["private"] * 200})
+    fit = service.fit(matrix)
+    assert service.erase(matrix)["erased"]
+    left = b"".join(path.read_bytes() for path in deployment.data_dir.glob("blobs/*/*"))
+    assert len(left) < values.nbytes / 3
+    assert values[0, 0].tobytes() not in left
+    assert b"private" not in left
+    refused(service.try_fit(matrix, method="equal"), 409, "erased")
+    refused(service.get(f"/v1/matrices/{matrix['id']}/values"), 409, "erased")
+    assert service.verification()["valid"]
+
+    renamed = {"models": [f"new {name}" for name in names(12)]}
+    for copy, fields in ((values[5:9] + 3, {}), (values[::-1], renamed)):
+        assert service.upload(copy, "test", **fields)["units"]["spent"] == len(copy)
+    restored = ok(service.try_upload(values, attributes={"site": ["private"] * 200}), 200)
+    assert (restored["id"], restored["erased"]) == (matrix["id"], False)
+    assert ok(service.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
+    assert service.verification()["valid"]
+
+
+def test_erasing_spares_another_matrix_with_the_same_values(api):
+    first, second = api.upload(scores(1)), api.upload(scores(1), scheme="loo")
+    api.erase(first)
+    assert api.fit(second)["n_rows"] == 30
+
+
+def test_a_failed_commit_returns_no_score(service):
+    fit, test = service.fit(service.upload(scores(1))), service.upload(scores(2), "test")
+    engine = service.http.app.state.store.database.engine
+
+    def fail(_connection):
+        raise exc.OperationalError("COMMIT", None, OSError("disk gone"))
+
+    event.listen(engine, "commit", fail)
+    assert "score" not in refused(service.try_evaluate(fit, test), 503)
+    event.remove(engine, "commit", fail)
+    assert service.matrix(test)["state"] == "sealed"
+    assert ok(service.try_evaluate(fit, test), 201)["look"] == 1

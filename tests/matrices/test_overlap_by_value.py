@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stackledger.matrices.overlap.links import Links
+from tests.matrices import splits
+from tests.matrices.splits import content, rows_of, shared_units
+
+
+def by_name(function):
+    return function.__name__
+
+
+@pytest.mark.parametrize("family", splits.CONTINUOUS + splits.COARSE, ids=by_name)
+def test_honest_splits_share_nothing(family):
+    rng = np.random.default_rng(11)
+    assert not any(shared_units(*splits.honest_split(rng, family, 1000)) for _ in range(40))
+
+
+@pytest.mark.parametrize("disguise", splits.DISGUISES)
+def test_every_disguise_is_caught_on_continuous_data(disguise):
+    rng = np.random.default_rng(12)
+    for family in splits.CONTINUOUS:
+        assert shared_units(*splits.disguised_pair(rng, family, splits.DISGUISES[disguise], 500))
+
+
+@pytest.mark.parametrize("family", splits.COARSE, ids=by_name)
+@pytest.mark.parametrize("disguise", [splits.shuffled, splits.hidden_among_others], ids=by_name)
+def test_coarse_rows_are_caught_whole_or_in_order(family, disguise):
+    copy, original = splits.disguised_pair(np.random.default_rng(13), family, disguise)
+    assert shared_units(copy, original).flipped().n_rows == original.n_rows
+
+
+@pytest.mark.parametrize("disguise", [splits.shuffled, splits.rounded, splits.rows_shifted])
+@pytest.mark.parametrize("n_shared", [1, 3, 40])
+def test_exactly_the_shared_rows_are_linked(disguise, n_shared):
+    rng = np.random.default_rng(n_shared)
+    both = splits.independent(rng, 400, 5)
+    copy = disguise(rng, rows_of(both, range(200 - n_shared, 400)), None)
+    links = shared_units(rows_of(both, range(200)), copy)
+    assert sorted(links.rows) == list(range(200 - n_shared, 200))
+    assert links.flipped().n_rows == n_shared
+
+
+def test_rows_are_all_found_when_only_some_are_shifted():
+    original = splits.independent(np.random.default_rng(1), 50, 4)
+    copy = content(original.values + np.arange(50)[:, None])
+    assert shared_units(copy, original).n_rows == 50
+
+
+def test_a_refitted_model_under_its_old_name_does_not_hide_the_others():
+    rng = np.random.default_rng(2)
+    original = splits.independent(rng, 60, 4)
+    values = original.values.copy()
+    values[:, 0] += rng.normal(0, 0.1, 60)
+    assert shared_units(content(values), original).n_rows == 60
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_records_are_the_same_units_as_their_sums(with_ids):
+    records, sums = splits.records_and_sums(np.random.default_rng(3), splits.independent, with_ids)
+    assert shared_units(records, sums, stored_unit="subject").n_rows == records.n_rows
+    assert shared_units(sums, records, new_unit="subject").n_rows == sums.n_rows
+
+
+def test_the_same_outcomes_in_order_reveal_refitted_models():
+    rng = np.random.default_rng(4)
+    first, second = splits.regression(rng, 40, 3), splits.regression(rng, 40, 2)
+    assert shared_units(replace(second, y=first.y, models=("p", "q")), first)
+    assert not shared_units(second, first)
+
+
+@pytest.mark.parametrize(
+    "y", [np.zeros(200), np.repeat([0.0, 1], 100), np.tile([0.0, 1, 2, 3], 50)]
+)
+def test_constant_sorted_or_cyclic_outcomes_prove_nothing(y):
+    rng = np.random.default_rng(5)
+    first, second = (replace(splits.regression(rng, 200, 3), y=y) for _ in range(2))
+    assert not shared_units(first, second)
+
+
+@pytest.mark.parametrize("transform", [np.log, lambda p: np.round(np.log(p), 6)])
+def test_hand_typed_matrices_may_share_a_row(transform):
+    stacking = [[0.8, 0.2], [0.3, 0.6], [1 / 3, 2 / 3]]
+    test = [[0.8, 0.2], [1 / 3, 2 / 3], [0.5, 0.9], [0.1, 0.4]]
+    assert not shared_units(content(transform(stacking)), content(transform(test)))
+
+
+def test_links_survive_storage_and_carry_marks_across():
+    links = Links(*map(np.array, ([0, 4, 5], [0, 1, 1], [2, 3], [1, 0])))
+    stored = Links.from_bytes(links.to_bytes())
+    marked = stored.carry(np.array([False, False, True, False]), 6)
+    assert np.flatnonzero(marked).tolist() == [4, 5]

@@ -1,0 +1,200 @@
+"""The summary of each kind of result."""
+
+from collections.abc import Mapping
+from functools import singledispatch
+from typing import Any
+
+from stackledger.client.display.analysis_tables import result_table
+from stackledger.client.display.summary import Summary, Table, cell_text
+from stackledger.schemas.analyses import Analysis
+from stackledger.schemas.audit import FitComparison
+from stackledger.schemas.evaluations import Evaluation
+from stackledger.schemas.fits import FitSummary, Reproduction
+from stackledger.schemas.ledger import Verification
+from stackledger.schemas.matrices import Matrix, MatrixContent
+from stackledger.schemas.registry import AliasMove, RegistryEntry, Version
+
+_COLUMN_ROLES = ("subject_column", "observation_column", "y_column", "weight_column", "ignored")
+
+
+@singledispatch
+def summarise(result: Any) -> Summary:
+    facts = {field.replace("_", " "): value for field, value in result}
+    return Summary(type(result).__name__, facts)
+
+
+@summarise.register
+def _matrix(matrix: MatrixContent) -> Summary:
+    reading = matrix.reading
+    facts: dict[str, Any] = {
+        "role": matrix.role,
+        "unit": matrix.unit,
+        "scale": matrix.scale,
+        "rows": matrix.n_rows,
+        "models": matrix.models,
+        "ids": matrix.ids or "none: units can be recognised only by their values",
+        "cohort": matrix.cohort,
+        "scheme": matrix.scheme,
+        "attributes": matrix.attributes,
+        "offsets": matrix.offsets,
+        **{role.replace("_", " "): reading.get(role) for role in _COLUMN_ROLES},
+        "long form": reading.get("layout") == "long" or None,
+        "combined by": reading.get("combine"),
+    }
+    notes = [*map(_how_it_was_read, reading.get("files", [])), *reading.get("notes", [])]
+    if not isinstance(matrix, Matrix):
+        return Summary("Dry run: nothing was stored", facts, notes=notes)
+    facts |= {
+        "state": matrix.state,
+        "withdrawn": matrix.withdrawn or None,
+        "erased": matrix.erased or None,
+    }
+    notes += [
+        f"It shares {other.n_units:,} units with the {other.role} matrix {other.matrix_id}, by "
+        f"{' and '.join(other.by)}."
+        for other in matrix.overlaps
+    ]
+    return Summary(f"Matrix {matrix.id}", {"name": matrix.name, **facts}, notes=notes)
+
+
+def _how_it_was_read(file: Mapping[str, Any]) -> str:
+    found = [
+        f"{detail.replace('_', ' ')} {file[detail]!r}"
+        for detail in ("encoding", "delimiter", "decimal", "sheet", "table", "header_line")
+        if file.get(detail) is not None
+    ]
+    if skipped := file.get("n_skipped_lines"):
+        found.append(f"{skipped:,} skipped lines {file['skipped_lines']}")
+    return f"{file['name']} was read as {', '.join([file['format'], *found])}."
+
+
+@summarise.register
+def _fit(fit: FitSummary) -> Summary:
+    options = {name: v for name, v in fit.provenance.options.items() if not isinstance(v, dict)}
+    facts = {
+        "name": fit.name,
+        "matrix": fit.matrix_id or "none: the caller declared the weights",
+        "options": options,
+        "rows": fit.n_rows,
+        "intercept": fit.intercept,
+        "shrinkage": fit.shrinkage,
+        "in-sample objective": fit.objective,
+        "optimality gap": fit.certificate and fit.certificate.gap,
+        "spent": fit.spend and fit.spend.test_sets,
+    }
+    return Summary(f"Fit {fit.id}", facts, [_weights(fit)], [w.message for w in fit.warnings])
+
+
+def _weights(holder: FitSummary | Version) -> Table:
+    groups = holder.group_weights or {}
+    rows = [
+        [model, weight, *(group.get(model) for group in groups.values())]
+        for model, weight in holder.weights.items()
+    ]
+    return Table(["model", "weight", *groups], sorted(rows, key=lambda row: -abs(row[1])))
+
+
+@summarise.register
+def _evaluation(evaluation: Evaluation) -> Summary:
+    facts = {
+        "name": evaluation.name,
+        "fit": evaluation.fit_id,
+        "test set": evaluation.matrix_id,
+        "score": f"{cell_text(evaluation.score)} ({evaluation.better} is better)",
+        "metrics": evaluation.metrics,
+        "rows": evaluation.n_rows,
+        "left out": evaluation.n_excluded or None,
+        "look": f"{evaluation.look}, with {evaluation.looks_since} since",
+        "overlap checks": list(evaluation.checks),
+    }
+    labels = {"equal": "(equal weights)", "best": f"(best: {evaluation.best_model})"}
+    rows = [
+        [labels.get(c.kind, c.against), c.difference, c.standard_error, tuple(c.interval or ())]
+        for c in evaluation.comparisons
+    ]
+    table = Table(["stack minus", "difference", "standard error", "95% interval"], rows)
+    notes = [evaluation.verdict, *(warning.message for warning in evaluation.warnings)]
+    return Summary(f"Evaluation {evaluation.id}", facts, [table], notes)
+
+
+@summarise.register
+def _analysis(analysis: Analysis) -> Summary:
+    title = f"Analysis {analysis.id}"
+    facts = {"fit": analysis.fit_id, "options": analysis.options, "status": analysis.status}
+    if analysis.result is None:
+        notes = [analysis.error.detail] if analysis.error else []
+        return Summary(title, facts | {"progress": f"{analysis.progress:.0%}"}, notes=notes)
+    table = result_table(analysis.kind, analysis.result)
+    return Summary(title, facts, [table], [analysis.result["summary"]])
+
+
+@summarise.register
+def _comparison(comparison: FitComparison) -> Summary:
+    changes = {**comparison.options, **comparison.data}
+    tables = [
+        Table(
+            ["model", "first", "second", "second minus first"],
+            [[m, w.first, w.second, w.difference] for m, w in comparison.weights.items()],
+        ),
+        Table(["differs", "first", "second"], [[k, c.first, c.second] for k, c in changes.items()]),
+    ]
+    facts = {
+        "same data": comparison.same_data,
+        "objective, second minus first": comparison.objective_difference,
+    }
+    title = f"Fit {comparison.first.id} beside {comparison.second.id}"
+    return Summary(title, facts, [table for table in tables if table.rows])
+
+
+@summarise.register
+def _reproduction(result: Reproduction) -> Summary:
+    facts = {
+        "largest weight difference": result.max_weight_difference,
+        "objective difference": result.objective_difference,
+        "versions": result.versions,
+    }
+    outcome = "was reproduced" if result.reproduced else "was NOT reproduced"
+    return Summary(f"Fit {result.fit_id} {outcome}", facts)
+
+
+@summarise.register
+def _version(version: Version) -> Summary:
+    facts = {
+        "fit": version.fit_id,
+        "method": version.method,
+        "aliases": version.aliases,
+        "description": version.description,
+        "intercept": version.intercept,
+    }
+    title = f"{version.name}, version {version.version}"
+    return Summary(title, facts, [_weights(version)], [version.standing.summary])
+
+
+@summarise.register
+def _entry(entry: RegistryEntry) -> Summary:
+    facts = {
+        "description": entry.description,
+        "latest version": entry.latest_version,
+        "aliases": entry.aliases,
+        "archived": entry.archived,
+    }
+    return Summary(entry.name, facts)
+
+
+@summarise.register
+def _move(move: AliasMove) -> Summary:
+    place = "is removed" if move.version is None else f"is at version {move.version}"
+    facts = {"previous version": move.previous_version, "reason": move.reason}
+    return Summary(f"Alias {move.alias} {place}", facts)
+
+
+@summarise.register
+def _verification(result: Verification) -> Summary:
+    faults = Table(
+        ["entry", "concerns", "fault"], [[f.seq, f.concerns, f.message] for f in result.faults]
+    )
+    return Summary(
+        f"The ledger of {result.project} {'verifies' if result.valid else 'does NOT verify'}",
+        {"entries": result.n_entries, "head": result.head.hash},
+        [faults] if result.faults else [],
+    )

@@ -1,0 +1,45 @@
+"""Summaries in a terminal. Every string goes in as `Text`, so that none is read as markup."""
+
+import io
+
+from rich import box, table
+from rich.console import Console, Group, RenderableType
+from rich.text import Text
+
+from stackledger.client.display.summary import Summary, Table, cell_text
+
+TEXT_WIDTH = 100
+
+
+def as_text(summary: Summary) -> str:
+    page = io.StringIO()
+    console = Console(file=page, width=TEXT_WIDTH, color_system=None, force_jupyter=False)
+    console.print(as_renderable(summary))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def as_renderable(summary: Summary) -> RenderableType:
+    facts = table.Table.grid(padding=(0, 2))
+    facts.add_column(style="dim")
+    facts.add_column(overflow="fold")
+    for label, text in summary.stated_facts():
+        facts.add_row(Text(label), Text(text))
+    parts: list[RenderableType] = [Text(cell_text(summary.title), style="bold"), facts]
+    for part in [*map(drawn, summary.tables), *(Text(cell_text(n)) for n in summary.notes)]:
+        parts += ["", part]
+    return Group(*parts)
+
+
+def drawn(source: Table) -> table.Table:
+    result = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column, header in enumerate(source.headers):
+        result.add_column(
+            Text(cell_text(header)),
+            justify="right" if source.is_numeric(column) else "left",
+            overflow="fold",
+            # An id that is broken across lines cannot be copied.
+            no_wrap=header == "id",
+        )
+    for row in source.rows:
+        result.add_row(*(Text(cell_text(value)) for value in row))
+    return result

@@ -1,14 +1,28 @@
-"""The pages at `/`."""
+"""The pages at `/`. They read through the service functions; their scripts write through `/v1`."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 
-from stackledger.errors import StackledgerError
-from stackledger.web.problems import problem_response
+from stackledger.dashboard import assets
+from stackledger.dashboard.pages import (
+    evaluations,
+    fits,
+    ledger,
+    matrices,
+    projects,
+    reference,
+    registry,
+    session,
+)
+from stackledger.dashboard.pages.errors import error_page, with_missing_page
+
+__all__ = ["error_page", "install"]
+
+_PAGES = (projects, fits, evaluations, matrices, registry, ledger, session, reference)
 
 
 def install(app: FastAPI) -> None:
-    """Add the pages and their static files."""
-
-
-def error_page(request: Request, error: StackledgerError) -> Response:
-    return problem_response(error)
+    """Plain Starlette routes: they cost nothing to build, and stay out of the OpenAPI document."""
+    for module in _PAGES:
+        app.router.routes.extend(module.ROUTES)
+    app.router.routes.append(assets.MOUNT)
+    app.router.default = with_missing_page(app.router.default)

@@ -50,8 +50,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=stackledger.__version__,
         description=openapi.DESCRIPTION,
         lifespan=lifespan,
+        docs_url=None,  # The dashboard serves /docs, under its content security policy.
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         # The framework's own telemetry would see request bodies.

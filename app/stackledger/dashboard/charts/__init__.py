@@ -1,0 +1,1 @@
+"""What each chart shows, and where. `templates/parts/charts.html` draws it."""

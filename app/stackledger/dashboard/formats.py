@@ -1,0 +1,77 @@
+"""How values are written. Stored JSON spells an infinity as text, so numbers may come as text."""
+
+import math
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+Numeric = float | str | None
+
+MINUS, UNDEFINED = "\N{MINUS SIGN}", "\N{EN DASH}"
+
+SCALES = {
+    "log_density": "log density",
+    "density": "density or probability",
+    "minus_two_log": f"{MINUS}2 log-likelihood",
+    "prediction": "point prediction",
+}
+
+
+def as_float(value: Numeric) -> float | None:
+    """None for whatever is undefined."""
+    return None if value is None or math.isnan(float(value)) else float(value)
+
+
+def number(value: Numeric) -> str:
+    if (x := as_float(value)) is None:
+        return UNDEFINED
+    size = abs(x)
+    if size == 0:
+        return "0"
+    if math.isinf(x):
+        text = "∞"
+    elif not 1e-3 <= size < 1e10:
+        text = f"{size:.2e}".replace("e-", f"e{MINUS}")
+    else:
+        text = f"{size:,.{3 if size < 10 else 2 if size < 1e5 else 0}f}"
+    return MINUS + text if x < 0 else text
+
+
+def signed(value: Numeric) -> str:
+    return ("+" if (as_float(value) or 0) > 0 else "") + number(value)
+
+
+def weight(value: Numeric) -> str:
+    """An exact zero stays apart from a small weight: only the first means that a model is out."""
+    return "<0.001" if 0 < (as_float(value) or 0) < 1e-3 else number(value)
+
+
+def span(bounds: Any, write: Callable[[Numeric], str] = number) -> str:
+    return f"{write(bounds[0])} to {write(bounds[1])}" if bounds else UNDEFINED
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").replace(".", " ")
+
+
+def tag_list(tags: list[str] | dict[str, str]) -> list[str]:
+    """As the `tag` filter spells them."""
+    return [f"{key}={value}" for key, value in tags.items()] if isinstance(tags, dict) else tags
+
+
+def by_size(weights: dict[str, float]) -> list[tuple[str, float]]:
+    return sorted(weights.items(), key=lambda item: -abs(item[1]))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "scale": SCALES.__getitem__,
+    **{f.__name__: f for f in (number, signed, weight, counted, moment, words, tag_list, by_size)},
+}

@@ -1,0 +1,28 @@
+"""Errors, as a browser should see them."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from stackledger.dashboard.links import Links
+from stackledger.dashboard.pages.session import ask_to_sign_in
+from stackledger.dashboard.rendering import render
+from stackledger.errors import NotFoundError, StackledgerError, UnauthenticatedError
+
+
+def error_page(request: Request, error: StackledgerError) -> Response:
+    if isinstance(error, UnauthenticatedError):
+        return ask_to_sign_in(request)
+    project = request.query_params.get("project") or None
+    return render(request, "error.html", project, status=error.status, error=error)
+
+
+def with_missing_page(not_found: ASGIApp) -> ASGIApp:
+    """Outside the API, an unknown address goes up to the gate, which can answer with a page."""
+
+    async def missing(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and not Links(Request(scope)).path.startswith("/v1/"):
+            raise NotFoundError("There is no page at this address.")
+        await not_found(scope, receive, send)
+
+    return missing

@@ -1,0 +1,21 @@
+"""The ledger. Verifying it rehashes every blob, so a script asks for that once the page is up."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from stackledger.dashboard.queries import project_of, query_of
+from stackledger.dashboard.rendering import render
+from stackledger.ledger.chain import Action
+from stackledger.ledger.entries import list_entries
+from stackledger.schemas.queries import LedgerQuery
+from stackledger.web.context import store_of
+
+
+def entries(request: Request) -> Response:
+    project = project_of(request)
+    page = list_entries(store_of(request), project, query_of(request, LedgerQuery))
+    return render(request, "ledger.html", project, page=page, actions=list(Action))
+
+
+ROUTES = [Route("/ledger", entries)]

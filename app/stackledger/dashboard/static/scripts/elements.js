@@ -1,0 +1,7 @@
+// The one way that scripts add content. Strings become text nodes, never markup.
+
+export function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}

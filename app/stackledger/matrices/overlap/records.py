@@ -72,7 +72,10 @@ def overlap_rows(matrix_id: str, found: Iterable[Found]) -> list[dict[str, Any]]
 def overlap_digests(rows: Iterable[Mapping[Any, Any]]) -> dict[str, str]:
     """What the ledger keeps of overlaps, keyed by "matrix other check"."""
     return {
-        f"{row['matrix_id']} {row['other_id']} {row['found_by']}": digest(dict(row)) for row in rows
+        f"{row['matrix_id']} {row['other_id']} {row['found_by']}": digest(
+            {str(column): value for column, value in row.items()}
+        )
+        for row in rows
     }
 
 

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from stackledger.schemas.common import Recorded
+from stackledger.schemas.matrices import Matrix
+
 Numeric = float | str | None
 
 MINUS, UNDEFINED = "\N{MINUS SIGN}", "\N{EN DASH}"
@@ -15,6 +18,7 @@ SCALES = {
     "minus_two_log": f"{MINUS}2 log-likelihood",
     "prediction": "point prediction",
 }
+_KINDS = {"fit": "Fit", "eval": "Evaluation"}
 
 
 def as_float(value: Numeric) -> float | None:
@@ -33,7 +37,7 @@ def number(value: Numeric) -> str:
     elif not 1e-3 <= size < 1e10:
         text = f"{size:.2e}".replace("e-", f"e{MINUS}")
     else:
-        text = f"{size:,.{3 if size < 10 else 2 if size < 1e5 else 0}f}"
+        text = f"{size:,.{3 if size < 10 else 2 if size < 1e4 else 0}f}"
     return MINUS + text if x < 0 else text
 
 
@@ -43,7 +47,14 @@ def signed(value: Numeric) -> str:
 
 def weight(value: Numeric) -> str:
     """An exact zero stays apart from a small weight: only the first means that a model is out."""
-    return "<0.001" if 0 < (as_float(value) or 0) < 1e-3 else number(value)
+    x = as_float(value) or 0
+    if 0 < abs(x) < 1e-3:
+        return "<0.001" if x > 0 else f">{MINUS}0.001"
+    return number(value)
+
+
+def weight_change(value: float) -> str:
+    return "≈0" if 0 < abs(value) < 1e-3 else signed(value)
 
 
 def span(bounds: Any, write: Callable[[Numeric], str] = number) -> str:
@@ -56,6 +67,13 @@ def counted(count: int, noun: str) -> str:
 
 def moment(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def headline(record: Recorded) -> str:
+    """A record without a name goes by its kind and the start of its id, which search finds."""
+    prefix, _, digits = record.id.partition("_")
+    kind = f"{record.role.capitalize()} set" if isinstance(record, Matrix) else _KINDS[prefix]
+    return record.name or f"{kind} {digits[:8]}"
 
 
 def words(name: str) -> str:
@@ -73,5 +91,6 @@ def by_size(weights: dict[str, float]) -> list[tuple[str, float]]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "scale": SCALES.__getitem__,
-    **{f.__name__: f for f in (number, signed, weight, counted, moment, words, tag_list, by_size)},
+    **{f.__name__: f for f in (number, signed, weight, weight_change, counted, moment)},
+    **{f.__name__: f for f in (headline, words, tag_list, by_size)},
 }

@@ -7,7 +7,7 @@ from typing import Any
 from stackledger.dashboard.charts.axis import Axis
 from stackledger.dashboard.charts.measure import Measure
 from stackledger.dashboard.charts.shapes import Plane, RowChart, row
-from stackledger.dashboard.formats import by_size, number, signed, span, weight
+from stackledger.dashboard.formats import by_size, number, signed, span, weight, weight_change
 from stackledger.schemas.analyses import AnalysisKind
 
 Json = dict[str, Any]
@@ -30,7 +30,12 @@ def _bootstrap(result: Json, measure: Measure) -> RowChart:
 
 def _influence(result: Json, measure: Measure) -> RowChart:
     rows = [
-        row(unit["unit"], unit["change"], signed(unit["change"]), note=f"moves {unit['model']}")
+        row(
+            unit["unit"],
+            unit["change"],
+            weight_change(unit["change"]),
+            note=f"moves {unit['model']}",
+        )
         for unit in result["units"]
     ]
     return RowChart(

@@ -37,7 +37,7 @@ def _why_out(zero: Json) -> str | None:
     if zero["resembles"] is not None:
         reasons.append(f"most like {zero['resembles']}")
     if zero["gradient_ratio"] is not None:
-        reasons.append(f"g/n\N{NO-BREAK SPACE}{float(zero['gradient_ratio']):.2f}")
+        reasons.append(f"g/n\N{NO-BREAK SPACE}{float(zero['gradient_ratio']):.3f}")
     return ", ".join(reasons) or None
 
 
@@ -64,7 +64,7 @@ def contribution_histogram(contributions: Json, measure: Measure) -> Plane | Non
         return None
     bins = [(*bounds, count) for bounds, count in zip(pairwise(edges), counts, strict=True)]
     return Plane(
-        Axis(measure.difference("stack", contributions["against"]), edges),
+        Axis(measure.difference("stack", "best model"), edges),
         # Room up to 4, so that no tick falls between whole units.
         Axis("Number of units", [*counts, 4]),
         ["From", "To", "Units"],
@@ -78,5 +78,5 @@ def largest_contributions(contributions: Json, measure: Measure) -> RowChart:
         row(unit["unit"], unit["difference"], signed(unit["difference"]))
         for unit in contributions["largest"]
     ]
-    label = measure.difference("stack", contributions["against"])
+    label = measure.difference("stack", "best model")
     return RowChart("bar", ["Unit", "Difference"], label, rows)

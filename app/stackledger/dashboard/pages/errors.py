@@ -7,14 +7,20 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from stackledger.dashboard.links import Links
 from stackledger.dashboard.pages.session import ask_to_sign_in
 from stackledger.dashboard.rendering import render
-from stackledger.errors import NotFoundError, StackledgerError, UnauthenticatedError
+from stackledger.errors import (
+    InvalidInputError,
+    NotFoundError,
+    StackledgerError,
+    UnauthenticatedError,
+)
 
 
 def error_page(request: Request, error: StackledgerError) -> Response:
     if isinstance(error, UnauthenticatedError):
         return ask_to_sign_in(request)
-    project = request.query_params.get("project") or None
-    return render(request, "error.html", project, status=error.status, error=error)
+    # The project may be what is missing or forbidden, and then every link would lead back here.
+    project = request.query_params.get("project") if isinstance(error, InvalidInputError) else None
+    return render(request, "error.html", project or None, status=error.status, error=error)
 
 
 def with_missing_page(not_found: ASGIApp) -> ASGIApp:

@@ -14,8 +14,15 @@ from stackledger.web.context import store_of
 
 def entries(request: Request) -> Response:
     project = project_of(request)
-    page = list_entries(store_of(request), project, query_of(request, LedgerQuery))
-    return render(request, "ledger.html", project, page=page, actions=list(Action))
+    query = query_of(request, LedgerQuery)
+    return render(
+        request,
+        "ledger.html",
+        project,
+        page=list_entries(store_of(request), project, query),
+        actions=list(Action),
+        is_narrowed=any((query.cursor, query.action, query.concerns)),
+    )
 
 
 ROUTES = [Route("/ledger", entries)]

@@ -4,18 +4,46 @@ import sys
 
 import typer
 
-from stackledger.cli import operating
+from stackledger.cli import (
+    analyses,
+    exit_codes,
+    fits,
+    ledger,
+    matrices,
+    operating,
+    predictions,
+    projects,
+    records,
+    registry,
+    upload,
+)
+from stackledger.cli.plain_help import SectionedGroup
 from stackledger.errors import StackledgerError
 
 app = typer.Typer(
-    help="Model stacking as a team service.", no_args_is_help=True, pretty_exceptions_enable=False
+    cls=SectionedGroup,
+    help="Model stacking as a team service.",
+    epilog=exit_codes.LEGEND,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+for module in (upload, fits, analyses, predictions, records, matrices):
+    app.add_typer(module.app)
+app.add_typer(registry.app, name="registry", rich_help_panel=records.PANEL)
+app.add_typer(ledger.app, name="ledger", rich_help_panel=records.PANEL)
+app.add_typer(projects.app, name="project", rich_help_panel=records.PANEL)
 app.add_typer(operating.app)
 
 
 def main() -> None:
+    # Keeps httpx from loading its own command line, which would add a fifth to a short command.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         app()
     except StackledgerError as error:
-        print(f"{error.code}: {error.detail}", file=sys.stderr)
-        sys.exit(1)
+        from stackledger.cli.messages import complain
+
+        complain(error.code, error.detail)
+        sys.exit(exit_codes.exit_code_of(error))

@@ -12,6 +12,6 @@ from stackledger.client.resources.registry import Registry
 class Client(Matrices, Fits, Evaluations, Analyses, Registry, Ledger, Access):
     """A connection to one service, working in one project. Threads may share it.
 
-    `url` and `token` default to STACKLEDGER_URL and STACKLEDGER_TOKEN. Wherever a method wants an
-    id, the result that carries the id will do.
+    `url`, `token` and `project` default to STACKLEDGER_URL, STACKLEDGER_TOKEN and
+    STACKLEDGER_PROJECT. Wherever a method wants an id, the result that carries the id will do.
     """

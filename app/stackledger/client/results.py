@@ -6,14 +6,16 @@ from stackledger.schemas import analyses, audit, evaluations, fits, ledger, matr
 
 
 class Readable:
-    # Imported on use: the display code names these classes, and loads rich.
+    # Imported on use: most scripts never display a result, and rich is slow to load.
     def __str__(self) -> str:
-        from stackledger.client.display import as_text, summarise
+        from stackledger.client.display.summaries import summarise
+        from stackledger.client.display.text import as_text
 
         return as_text(summarise(self))
 
     def _repr_html_(self) -> str:
-        from stackledger.client.display import as_html, summarise
+        from stackledger.client.display.html import as_html
+        from stackledger.client.display.summaries import summarise
 
         return as_html(summarise(self))
 

@@ -5,25 +5,47 @@ from typing import Any
 
 from stackledger.client.display.summary import Table
 
-_PAIRED = ("score", "difference", "standard_error")
-# For each kind: the member that holds the rows, what labels them, and the columns to show.
+# For each kind: the member that holds the rows, and a heading for each field, the label first.
 _LAYOUTS = {
-    "bootstrap": ("models", "model", ("weight", "interval", "inclusion")),
-    "influence": ("units", "unit", ("model", "change")),
-    "drop_model": ("models", "model", ("loss",)),
-    "cross_validation": ("methods", "method", _PAIRED),
-    "total_profile": ("profile", "total", _PAIRED),
+    "bootstrap": (
+        "models",
+        {
+            "model": "model",
+            "weight": "weight",
+            "interval": "interval",
+            "inclusion": "share above 0",
+        },
+    ),
+    "influence": ("units", {"unit": "left out", "model": "moves most", "change": "by"}),
+    "drop_model": ("models", {"model": "without", "loss": "objective worse by"}),
+    "cross_validation": (
+        "methods",
+        {
+            "method": "method",
+            "score": "score",
+            "difference": "the fit's minus this",
+            "standard_error": "standard error",
+        },
+    ),
+    "total_profile": (
+        "profile",
+        {
+            "total": "total",
+            "score": "loss",
+            "difference": "this minus the total nearest 1",
+            "standard_error": "standard error",
+        },
+    ),
 }
 
 
 def result_table(kind: str, result: Mapping[str, Any]) -> Table:
-    member, label, columns = _LAYOUTS[kind]
+    member, headings = _LAYOUTS[kind]
     records = result[member]
     if isinstance(records, Mapping):
-        records = [{label: name, **record} for name, record in records.items()]
-    headers = [label, *columns]
-    rows = [[_cell(record[header]) for header in headers] for record in records]
-    return Table([header.replace("_", " ") for header in headers], rows)
+        records = [{next(iter(headings)): name, **record} for name, record in records.items()]
+    rows = [[_cell(record[field]) for field in headings] for record in records]
+    return Table(list(headings.values()), rows)
 
 
 def _cell(value: Any) -> Any:

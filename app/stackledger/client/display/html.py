@@ -30,7 +30,7 @@ def _table(table: Table) -> str:
         cells = (_cell(tag, value, right) for value, right in zip(values, numeric, strict=True))
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = "".join(row("td", values) for values in table.rows)
+    body = "".join(row("td", values) for values in table.texts())
     return f"<table><thead>{row('th', table.headers)}</thead><tbody>{body}</tbody></table>"
 
 

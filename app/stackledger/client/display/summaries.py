@@ -89,9 +89,9 @@ def _weights(holder: FitSummary | Version) -> Table:
     groups = holder.group_weights or {}
     rows = [
         [model, weight, *(group.get(model) for group in groups.values())]
-        for model, weight in holder.weights.items()
+        for model, weight in sorted(holder.weights.items(), key=lambda item: -abs(item[1]))
     ]
-    return Table(["model", "weight", *groups], sorted(rows, key=lambda row: -abs(row[1])))
+    return Table(["model", "weight", *groups], rows)
 
 
 @summarise.register
@@ -104,7 +104,7 @@ def _evaluation(evaluation: Evaluation) -> Summary:
         "metrics": evaluation.metrics,
         "rows": evaluation.n_rows,
         "left out": evaluation.n_excluded or None,
-        "look": f"{evaluation.look}, with {evaluation.looks_since} since",
+        "look": f"{evaluation.look} of {evaluation.look + evaluation.looks_since} on these units",
         "overlap checks": list(evaluation.checks),
     }
     labels = {"equal": "(equal weights)", "best": f"(best: {evaluation.best_model})"}

@@ -25,8 +25,10 @@ def as_renderable(summary: Summary) -> RenderableType:
     for label, text in summary.stated_facts():
         facts.add_row(Text(label), Text(text))
     parts: list[RenderableType] = [Text(cell_text(summary.title), style="bold"), facts]
-    for part in [*map(drawn, summary.tables), *(Text(cell_text(n)) for n in summary.notes)]:
-        parts += ["", part]
+    for source in summary.tables:
+        parts += ["", drawn(source)]
+    for note in summary.notes:
+        parts += ["", Text(cell_text(note))]
     return Group(*parts)
 
 
@@ -38,8 +40,8 @@ def drawn(source: Table) -> table.Table:
             justify="right" if source.is_numeric(column) else "left",
             overflow="fold",
             # An id that is broken across lines cannot be copied.
-            no_wrap=header == "id",
+            no_wrap=header in ("id", "fit", "concerns"),
         )
-    for row in source.rows:
-        result.add_row(*(Text(cell_text(value)) for value in row))
+    for row in source.texts():
+        result.add_row(*map(Text, row))
     return result

@@ -50,7 +50,7 @@ class Connection:
             timeout,
             retries,
         )
-        self.project = project
+        self.project = project or os.environ.get("STACKLEDGER_PROJECT") or None
         self._record_git = record_git
         self._lookups: dict[tuple[str | None, str], Response] = {}
 

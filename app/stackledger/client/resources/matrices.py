@@ -7,6 +7,7 @@ from stackledger.client.resources.connection import Connection, Tags, id_of
 from stackledger.client.results import Matrix, MatrixPreview
 from stackledger.client.sending.encoding import api_path, json_text
 from stackledger.client.uploads import build_form
+from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.schemas import matrices
 from stackledger.schemas.common import Role, Scale, Unit
 from stackledger.schemas.matrices import MatrixValues
@@ -33,14 +34,12 @@ class Matrices(Connection):
 
     @overload
     def upload(
-        self,
-        data: Any,
-        *,
-        role: Role,
-        unit: Unit,
-        scale: Scale,
-        dry_run: Literal[True],
-        **options: Any,
+        self, data: PreparedMatrix, *, role: Role, dry_run: Literal[False] = False, **options: Any
+    ) -> Matrix: ...
+
+    @overload
+    def upload(
+        self, data: Any, *, role: Role, dry_run: Literal[True], **options: Any
     ) -> MatrixPreview: ...
 
     def upload(
@@ -48,8 +47,8 @@ class Matrices(Connection):
         data: Any,
         *,
         role: Role,
-        unit: Unit,
-        scale: Scale,
+        unit: Unit | None = None,
+        scale: Scale | None = None,
         dry_run: bool = False,
         name: str | None = None,
         tags: Tags | None = None,
@@ -59,13 +58,13 @@ class Matrices(Connection):
         """Upload held-out scores or predictions: a row per unit and a column per model.
 
         `data` is an array (name its columns in `models`), a frame, a dict of columns, a path, an
-        open binary file, or a list of paths or files. `subjects`, `observations`, `y` and
-        `row_weights` each take values or the name of a column. Other options are the API's.
+        open binary file, a list of paths or files, or what an adapter returns, which knows its
+        own `unit` and `scale`. `subjects`, `observations`, `y` and `row_weights` each take values
+        or the name of a column. Other options are the API's.
         """
         declared = {"role": role, "unit": unit, "scale": scale, "dry_run": dry_run}
-        form = build_form(
-            data, self._scoped(declared | self._described(name, tags, provenance) | options)
-        )
+        fields = self._scoped(declared | self._described(name, tags, provenance) | options)
+        form = build_form(data, fields)
         response = self._transport.send(
             "POST",
             api_path("matrices", "files"),
@@ -79,7 +78,7 @@ class Matrices(Connection):
         if not matrix.ids:
             warnings.warn(
                 "This matrix has no ids, so the service can recognise its units only by their "
-                f"values. Send `{unit}s`, and it also knows them after the models are refitted.",
+                f"values. With `{matrix.unit}s`, it also knows them after a refit of the models.",
                 NoIdsWarning,
                 stacklevel=2,
             )

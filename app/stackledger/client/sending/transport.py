@@ -3,6 +3,7 @@
 import ipaddress
 import random
 import re
+import ssl
 import time
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -34,6 +35,8 @@ class Transport:
             headers={"User-Agent": f"stackledger/{__version__}", **_authorization(token)},
             timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
             limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
+            # Loading the trusted certificates is slow, and plain HTTP has no use for them.
+            verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # A proxy would see the token, and would reach its own machine instead of this one.
             trust_env=not _is_loopback(address.host),
         )

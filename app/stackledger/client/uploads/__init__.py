@@ -5,12 +5,17 @@ from typing import Any
 
 from stackledger.client.uploads.files import file_parts, is_files
 from stackledger.client.uploads.form import Form
+from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
 
 
 def build_form(data: Any, options: Mapping[str, Any]) -> Form:
-    fields = {name: value for name, value in options.items() if value is not None}
+    fields = _without_none(options)
+    if isinstance(data, PreparedMatrix):
+        data, fields = data.values, _without_none(data.declaration(fields))
+    if missing := [name for name in ("unit", "scale") if name not in fields]:
+        raise InvalidInputError(f"`{missing[0]}` is required.")
     if is_files(data):
         if given := state_roles(fields, taken=()):
             raise InvalidInputError(
@@ -23,3 +28,7 @@ def build_form(data: Any, options: Mapping[str, Any]) -> Form:
     from stackledger.client.uploads.columns import gather_columns
 
     return Form(fields, [ArrowPart(gather_columns(data, fields))])
+
+
+def _without_none(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stackledger.client.uploads.roles import COLUMN_OPTIONS
+from stackledger.client.uploads.row_numbers import counts_rows
 from stackledger.errors import InvalidInputError
 
 _UNITS = ("subject", "observation")
@@ -18,7 +19,7 @@ def index_columns(index: Any, columns: Sequence[str], fields: dict[str, Any]) ->
         name, labels = index.names[level], index.get_level_values(level)
         if isinstance(name, str) and name in referred and name not in columns:
             by_name[name] = labels
-        elif not _has_ids(unit, present, fields) and (index.nlevels > 1 or _is_id(index)):
+        elif not _has_ids(unit, present, fields) and (index.nlevels > 1 or holds_ids(index)):
             if unit is None:
                 raise InvalidInputError(
                     f"The index has the levels {list(index.names)}. Name those that hold ids in "
@@ -41,15 +42,8 @@ def _has_ids(unit: str | None, columns: set[str], fields: dict[str, Any]) -> boo
     return stated or unit in columns or (unit == fields["unit"] and "id" in columns)
 
 
-def _is_id(index: Any) -> bool:
-    """Row numbers are not: two unrelated frames would seem to share their units.
-
-    They count from 0 or 1, in any order, and repeat where frames were concatenated.
-    """
-    if index.name is not None or index.dtype.kind not in "iu":
-        return True
-    counts_rows = index.min() in (0, 1) and index.max() - index.min() + 1 == index.nunique()
-    return not counts_rows
+def holds_ids(index: Any) -> bool:
+    return index.name is not None or not counts_rows(index)
 
 
 def _names_in_options(fields: dict[str, Any]) -> set[str]:

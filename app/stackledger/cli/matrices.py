@@ -1,0 +1,43 @@
+"""Commands that read back or mend a stored matrix."""
+
+from typing import Annotated
+
+import typer
+
+from stackledger.cli.options import MatrixId, Reason, option
+from stackledger.cli.session import Session, client_command
+
+PANEL = "Stored matrices"
+
+app = typer.Typer()
+
+RequiredReason = Annotated[str, option("Why, for the ledger.")]
+
+
+@client_command(app, panel=PANEL)
+def download(session: Session, matrix: MatrixId) -> None:
+    """Print the values as JSON. This counts as a look at their units."""
+    session.out.show_json(session.client.download(matrix))
+
+
+@client_command(app, panel=PANEL)
+def withdraw(session: Session, matrix: MatrixId, reason: RequiredReason) -> None:
+    """Withdraw a matrix that was never used. It then blocks nothing."""
+    session.out.show(session.client.withdraw(matrix, reason))
+
+
+@client_command(app, panel=PANEL)
+def erase(session: Session, matrix: MatrixId, reason: Reason = None) -> None:
+    """Free the values and keep the history. For admins."""
+    session.out.show(session.client.erase(matrix, reason))
+
+
+@client_command(app, "correct-cohort", PANEL)
+def correct_cohort(
+    session: Session,
+    matrix: MatrixId,
+    cohort: Annotated[str, typer.Argument(help="The right cohort; empty for none.")],
+    reason: RequiredReason,
+) -> None:
+    """Say which study a matrix's ids belong to. For admins."""
+    session.out.show(session.client.correct_cohort(matrix, cohort or None, reason))

@@ -1,0 +1,58 @@
+"""Options that several commands take."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+MAIN_PANEL = "Stacking"
+_DESCRIPTION_PANEL = "Description"
+
+# The API's own types would load pydantic for `--help`. A test holds these against them.
+Role = Literal["stacking", "test"]
+Unit = Literal["subject", "observation"]
+Scale = Literal["log_density", "density", "minus_two_log", "prediction"]
+AnalysisKind = Literal["bootstrap", "influence", "drop_model", "cross_validation", "total_profile"]
+
+
+def option(help: str, *flags: str, panel: str | None = None, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel=panel, metavar=metavar)
+
+
+FitId = Annotated[str, typer.Argument(help="The id of a fit.")]
+MatrixId = Annotated[str, typer.Argument(help="The id of a matrix.")]
+Reason = Annotated[str | None, option("Why, for the ledger.")]
+Limit = Annotated[int, typer.Option(min=0, help="The most to list; 0 lists all.")]
+Name = Annotated[str | None, option("A name for people.", panel=_DESCRIPTION_PANEL)]
+Tags = Annotated[list[str] | None, option("Repeatable.", "--tag", panel=_DESCRIPTION_PANEL)]
+Provenance = Annotated[
+    list[str] | None,
+    option(
+        "Kept beside the git commit; repeatable.", panel=_DESCRIPTION_PANEL, metavar="KEY=VALUE"
+    ),
+]
+
+DEFAULT_LIMIT = 50
+
+
+def provenance_of(items: list[str] | None) -> dict[str, str]:
+    return dict(_split(item, item.find("=")) for item in items or [])
+
+
+def numbers_by_model(items: list[str] | None) -> dict[str, float] | None:
+    """From MODEL=NUMBER, where the model's name may hold an equals sign."""
+    numbers: dict[str, float] = {}
+    for item in items or []:
+        model, text = _split(item, item.rfind("="))
+        if model in numbers:
+            raise typer.BadParameter(f"{model!r} is given twice.")
+        try:
+            numbers[model] = float(text)
+        except ValueError:
+            raise typer.BadParameter(f"{item!r} does not end in a number.") from None
+    return numbers or None
+
+
+def _split(item: str, at: int) -> tuple[str, str]:
+    if at < 1:
+        raise typer.BadParameter(f"{item!r} must have the form NAME=VALUE.")
+    return item[:at], item[at + 1 :]

@@ -1,0 +1,78 @@
+"""`stackledger upload`, with every option for reading files."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from stackledger.cli import options
+from stackledger.cli.options import option
+from stackledger.cli.session import Session, client_command
+
+app = typer.Typer()
+
+_ABOUT, _COLUMNS, _READING = "What the values are", "Columns", "Reading"
+
+
+@client_command(app, panel=options.MAIN_PANEL)
+def upload(
+    session: Session,
+    files: Annotated[
+        list[Path], typer.Argument(help="CSV, xlsx, Parquet, Arrow, npy, NONMEM or Monolix.")
+    ],
+    role: Annotated[options.Role, option("A test set is sealed until it is evaluated.")],
+    unit: Annotated[options.Unit, option("What one prediction is for.")],
+    scale: Annotated[options.Scale, option("What the cells hold.")],
+    dry_run: Annotated[bool, option("Show how it is read; store nothing.", "--dry-run")] = False,
+    cohort: Annotated[str | None, option("The study that the ids belong to.", panel=_ABOUT)] = None,
+    scheme: Annotated[
+        str | None, option("holdout, kfold, loo, loso or psis_loo.", panel=_ABOUT)
+    ] = None,
+    aggregate: Annotated[str | None, option("sum: add rows by subject.", panel=_ABOUT)] = None,
+    outcome: Annotated[str | None, option("What was scored, with units.", panel=_ABOUT)] = None,
+    history: Annotated[str | None, option("What predictions were given.", panel=_ABOUT)] = None,
+    subject_column: Annotated[str | None, option("Subject ids.", panel=_COLUMNS)] = None,
+    observation_column: Annotated[str | None, option("Observation ids.", panel=_COLUMNS)] = None,
+    y_column: Annotated[str | None, option("Outcomes.", panel=_COLUMNS)] = None,
+    weight_column: Annotated[str | None, option("Row weights.", panel=_COLUMNS)] = None,
+    models: Annotated[
+        list[str] | None, option("A model; repeatable.", "--model", panel=_COLUMNS)
+    ] = None,
+    ignore: Annotated[list[str] | None, option("Left out; repeatable.", panel=_COLUMNS)] = None,
+    attributes: Annotated[
+        list[str] | None, option("Labels; repeatable.", "--attribute", panel=_COLUMNS)
+    ] = None,
+    offsets: Annotated[
+        list[str] | None,
+        option("Added to a log density.", "--offset", panel=_COLUMNS, metavar="MODEL=COLUMN"),
+    ] = None,
+    model_column: Annotated[str | None, option("Long form: the models.", panel=_COLUMNS)] = None,
+    value_column: Annotated[str | None, option("Long form: the values.", panel=_COLUMNS)] = None,
+    layout: Annotated[str | None, option("wide or long.", panel=_READING)] = None,
+    combine: Annotated[str | None, option("Several files: join or append.", panel=_READING)] = None,
+    model_names: Annotated[
+        list[str] | None, option("One for each file, in order.", "--model-name", panel=_READING)
+    ] = None,
+    sheet: Annotated[str | None, option("The sheet of a workbook.", panel=_READING)] = None,
+    table: Annotated[int | None, option("The table of a .phi file.", panel=_READING)] = None,
+    decimal: Annotated[str | None, option("A point or a comma.", panel=_READING)] = None,
+    delimiter: Annotated[str | None, option("A mark, tab or space.", panel=_READING)] = None,
+    header_line: Annotated[int | None, option("0 if there is none.", panel=_READING)] = None,
+    footer_rows: Annotated[int | None, option("Last rows to leave out.", panel=_READING)] = None,
+    record_counts: Annotated[
+        Path | None, option("A file of records per subject, for NONMEM.", panel=_READING)
+    ] = None,
+    name: options.Name = None,
+    tags: options.Tags = None,
+    provenance: options.Provenance = None,
+) -> None:
+    """Upload held-out scores or predictions from one or more files."""
+    # The parameters are named as the API's fields are.
+    fields: dict[str, Any] = dict(locals())
+    del fields["session"], fields["files"]
+    fields["provenance"] = options.provenance_of(provenance)
+    if record_counts is not None:
+        fields["record_counts"] = record_counts.name
+        if record_counts.name not in [file.name for file in files]:
+            files = [*files, record_counts]
+    session.out.show(session.client.upload(files, **fields))

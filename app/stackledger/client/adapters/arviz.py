@@ -1,0 +1,140 @@
+"""Leave-one-out log densities from ArviZ results, or from draws of the log likelihood."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import product
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stackledger.client.uploads.prepared import PreparedMatrix
+from stackledger.client.uploads.row_numbers import counts_rows
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import Unit
+from stackledger.schemas.matrices import Scheme
+
+try:
+    import arviz_stats
+    import xarray as xr
+except ImportError as error:
+    raise ImportError("This adapter needs stackledger's optional extra `arviz`.") from error
+
+_SCHEMES: dict[str, Scheme] = {"loo": "psis_loo", "loo_kfold": "kfold"}
+_TO_LOG_DENSITY = {"log": 1.0, "negative_log": -1.0, "deviance": -0.5}
+# Provenance has a size limit, which one k for each unit would soon pass.
+_WORST_UNITS_KEPT = 5
+
+
+def loo_matrix(
+    models: Mapping[str, Any], *, unit: Unit = "observation", var_name: str | None = None
+) -> PreparedMatrix:
+    """One column for each model, with a summary of its Pareto k values as provenance.
+
+    A model is a pointwise result of `loo` or `loo_kfold`, a DataTree with a `log_likelihood`
+    group, or log-likelihood draws as an array of (chains x) draws x units. Units are matched by
+    their coordinates, which become the ids unless they only count.
+    """
+    results = {name: _pointwise_result(name, model, var_name) for name, model in models.items()}
+    schemes = {_SCHEMES[result.kind] for result in results.values()}
+    if not schemes:
+        raise InvalidInputError("Give at least one model.")
+    layouts = {name: _Layout.of(result.elpd_i) for name, result in results.items()}
+    reference = next((name for name in layouts if layouts[name].has_ids), next(iter(layouts)))
+    layout = layouts[reference]
+    columns, pareto_k = [], {}
+    for name, result in results.items():
+        mismatch = f"{name!r} and {reference!r} score different units"
+        columns.append(layout.arrange(result.elpd_i, mismatch) * _TO_LOG_DENSITY[result.scale])
+        if result.pareto_k is not None:
+            k = layout.arrange(result.pareto_k, mismatch)
+            pareto_k[name] = _summary_of_k(k, float(result.good_k), layout.labels)
+    ids = layout.labels if layout.has_ids else None
+    return PreparedMatrix(
+        np.array(columns).T,
+        list(results),
+        unit,
+        "log_density",
+        "psis_loo" if "psis_loo" in schemes else "kfold",
+        {"arviz_stats": version("arviz-stats"), "pareto_k": pareto_k},
+        subjects=ids if unit == "subject" else None,
+        observations=None if unit == "subject" else ids,
+    )
+
+
+def _pointwise_result(name: str, model: Any, var_name: str | None) -> Any:
+    result = model if hasattr(model, "elpd_i") else _psis_loo(name, model, var_name)
+    if result.kind not in _SCHEMES:
+        raise InvalidInputError(f"{name!r} is a {result.kind} result, not `loo` or `loo_kfold`.")
+    if result.elpd_i is None or getattr(result, "subsample_size", None):
+        raise InvalidInputError(
+            f"{name!r} lacks a score for each unit. Use `pointwise=True`, and no subsample."
+        )
+    return result
+
+
+def _psis_loo(name: str, model: Any, var_name: str | None) -> Any:
+    if not hasattr(model, "log_likelihood"):
+        group = xr.Dataset({"draws": _labelled_draws(name, model)})
+        model, var_name = xr.DataTree.from_dict({"log_likelihood": group}), None
+    # ArviZ takes the chains' efficiency from the posterior. Without one, draws count in full.
+    efficiency = None if hasattr(model, "posterior") else 1.0
+    loo = cast(Any, arviz_stats).loo  # It ships no types for this.
+    return loo(model, pointwise=True, var_name=var_name, reff=efficiency)
+
+
+def _labelled_draws(name: str, draws: Any) -> xr.DataArray:
+    if isinstance(draws, xr.DataArray) and {"chain", "draw"} <= set(draws.dims):
+        return draws
+    if isinstance(draws, xr.DataTree | xr.Dataset | xr.DataArray) or np.ndim(draws) not in (2, 3):
+        raise InvalidInputError(
+            f"{name!r} must be a `loo` result, have a `log_likelihood` group, or hold "
+            "log-likelihood draws with the dimensions chain, draw and unit, in that order."
+        )
+    return xr.DataArray(np.array(draws, dtype=float, ndmin=3), dims=("chain", "draw", "unit"))
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The order of a model's units, flattened."""
+
+    dims: tuple[Any, ...]
+    labels: list[str]
+    has_ids: bool
+
+    @classmethod
+    def of(cls, pointwise: xr.DataArray) -> "_Layout":
+        axes = [pointwise[dim].to_numpy() for dim in pointwise.dims]
+        labels = ["/".join(map(str, place)) for place in product(*axes)]
+        return cls(pointwise.dims, labels, not all(map(counts_rows, axes)))
+
+    def arrange(self, pointwise: xr.DataArray, mismatch: str) -> NDArray[np.float64]:
+        same_dims = set(pointwise.dims) == set(self.dims)
+        if same_dims:
+            pointwise = pointwise.transpose(*self.dims)
+        other, values = self.of(pointwise), pointwise.to_numpy().astype(float).ravel()
+        if len(values) != len(self.labels):
+            raise InvalidInputError(f"{mismatch}: {len(values)} and {len(self.labels)}.")
+        if other.labels == self.labels:
+            return values
+        if unmatched := set(self.labels) ^ set(other.labels):
+            if other.has_ids:
+                raise InvalidInputError(f"{mismatch}: only one has {min(unmatched)!r}.")
+            return values  # Bare positions can only mean the same order.
+        position = {label: at for at, label in enumerate(other.labels)}
+        if len(position) < len(values):
+            raise InvalidInputError(f"{mismatch}, or repeat a coordinate in another order.")
+        return values[[position[label] for label in self.labels]]
+
+
+def _summary_of_k(k: NDArray[np.float64], threshold: float, labels: list[str]) -> dict[str, Any]:
+    # A k that could not be estimated vouches for nothing.
+    k = np.where(np.isnan(k), np.inf, k)
+    worst = [at for at in np.argsort(-k)[:_WORST_UNITS_KEPT] if k[at] > threshold]
+    return {
+        "max": round(float(k.max()), 3),
+        "threshold": round(threshold, 3),
+        "n_above": int((k > threshold).sum()),
+        "worst": {labels[at]: round(float(k[at]), 3) for at in worst},
+    }

@@ -1,5 +1,6 @@
 """Starting services for tests and benchmarks, and talking to them as a user would."""
 
+import io
 import os
 import secrets
 import socket
@@ -63,6 +64,12 @@ def scores(seed, n_rows=30, n_models=4):
 
 def names(n_models):
     return [f"m{column}" for column in range(n_models)]
+
+
+def npy(values):
+    """A file to upload."""
+    np.save(buffer := io.BytesIO(), values)
+    return "values.npy", buffer.getvalue()
 
 
 def jsonable(value):
@@ -241,9 +248,6 @@ class Deployment(ExitStack):
         engine = create_engine(database_url(self.settings.get("database_url"), self.data_dir))
         self.callback(engine.dispose)
         return engine
-
-    def blob(self, digest):
-        return next((self.data_dir / "blobs").glob(f"*/{digest}"))
 
     def environment(self, **settings):
         own = {f"STACKLEDGER_{k.upper()}": str(v) for k, v in (self.settings | settings).items()}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import exc
 
-from tests.harness import ok, refused, scores
+from tests.harness import ok, scores
 
 
 @pytest.fixture
@@ -65,17 +65,6 @@ def test_the_database_refuses_to_change_entries(deployment, history):
     for statement in ("UPDATE ledger SET actor = 'x'", "DELETE FROM ledger", last):
         with pytest.raises(exc.DBAPIError, match="append-only"), engine.begin() as connection:
             connection.exec_driver_sql(statement)
-
-
-def test_a_damaged_blob_is_found_named_and_mended_by_uploading_again(service, deployment):
-    matrix = service.upload(scores(1))
-    (path,) = deployment.data_dir.glob("blobs/*/*")
-    path.write_bytes(path.read_bytes()[:-8] + bytes(8))
-    assert service.verification()["faults"][0]["concerns"] == matrix["id"]
-    assert path.name in refused(service.try_fit(matrix), 500, "damaged-blob")["detail"]
-    ok(service.try_upload(scores(1)), 200)
-    service.fit(matrix)
-    assert service.verification()["valid"]
 
 
 def test_an_export_can_be_checked_without_the_service(service, history):

@@ -1,0 +1,35 @@
+"""The OpenAPI document tells the truth. STACKLEDGER_TEST_EXAMPLES=100 gives the long run."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.harness import Deployment, scores
+
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_headers_conformance,response_schema_conformance"
+)
+EXAMPLES = os.environ.get("STACKLEDGER_TEST_EXAMPLES", "4")
+
+
+def test_schemathesis_finds_no_server_error_and_no_schema_violation(tmp_path):
+    with Deployment("sqlite", tmp_path) as deployment:
+        server = deployment.server(run_jobs=False, max_queued_analyses=10**6)
+        api = server.issue("admin")
+        test, fit = api.upload(scores(1), "test"), api.fit(api.upload(scores(2)))
+        api.evaluate(fit, test)
+        api.register("pk", fit)
+        command = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{server.url}/openapi.json",
+        ]
+        command += ["--header", f"Authorization: Bearer {api.token}", "--checks", CHECKS]
+        command += ["--phases", "examples,fuzzing", "--max-examples", EXAMPLES, "--seed", "1"]
+        # It would soon revoke its own token.
+        command += ["--exclude-operation-id", "revoke_token", "--suppress-health-check", "all"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert run.returncode == 0, run.stdout
+        assert api.verification()["valid"]

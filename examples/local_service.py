@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,17 @@ def local_service(data_dir: Path) -> Iterator[str]:
             yield url
         finally:
             server.terminate()
+
+
+@contextmanager
+def throwaway_client() -> Iterator[Client]:
+    """A client of a new service that leaves nothing behind. In real work, write `Client()`."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        local_service(Path(folder)) as url,
+        Client(url, token="", project="default") as client,
+    ):
+        yield client
 
 
 def _becomes_ready(url: str, server: subprocess.Popen[bytes]) -> bool:

@@ -14,7 +14,13 @@ import httpx
 
 from stackledger import __version__
 from stackledger.client.failures import OutcomeUnknownError, UnreachableError
-from stackledger.errors import BusyError, InvalidInputError, StackledgerError, error_class
+from stackledger.errors import (
+    BusyError,
+    InvalidInputError,
+    RefusedError,
+    StackledgerError,
+    error_class,
+)
 from stackledger.schemas.common import Problem
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -97,8 +103,11 @@ class Transport:
             problem = Problem.model_validate_json(response.content)
         except ValueError:
             return self.foreign_answer(response)
-        error = error_class(problem.code)(problem.detail, **(problem.model_extra or {}))
-        # A newer service may know codes that this client does not.
+        # A newer service may know codes, and rules, that this client does not.
+        kind = error_class(problem.code)
+        if kind is StackledgerError and problem.status == RefusedError.status:
+            kind = RefusedError
+        error = kind(problem.detail, **(problem.model_extra or {}))
         vars(error).update(code=problem.code, status=problem.status, title=problem.title)
         return error
 

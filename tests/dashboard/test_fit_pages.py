@@ -58,7 +58,7 @@ def test_every_kind_of_fit_has_its_pages(api, kind, options):
     for model, (text,) in shown.items():
         weight = float(text.replace(MINUS, "-").lstrip("<>"))
         assert weight == pytest.approx(fit["weights"][model], abs=1e-3)
-    assert all(finding["message"].replace("`", "") in page.text for finding in fit["warnings"])
+    assert all(finding["message"] in page.text for finding in fit["warnings"])
     assert_charts_are_labelled(page)
 
     page = page_of(api, evaluation)

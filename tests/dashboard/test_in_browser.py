@@ -157,8 +157,8 @@ def test_a_misread_file_is_explained_and_can_be_mended(page, team, console_error
     check_file(page, "stacking", f"subject,fold,{MARKUP},B\na,1,-1.5,-2.5\nb,2,-3.5,-0.5\n")
     expect(page.get_by_role("alert")).to_contain_text("fold")
     forgive_refusal(console_errors, 422)
-    page.get_by_text("Columns and file layout").click()
-    page.get_by_label("Columns to ignore").fill("fold")
+    press(page, "Columns to ignore")
+    page.keyboard.type("fold")
     page.keyboard.press("Enter")
     expect(page.locator("#reading")).to_contain_text(f"{MARKUP}, B")
     # A changed declaration must be checked again before it can be stored.

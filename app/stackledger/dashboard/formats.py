@@ -37,7 +37,7 @@ def number(value: Numeric) -> str:
     elif not 1e-3 <= size < 1e10:
         text = f"{size:.2e}".replace("e-", f"e{MINUS}")
     else:
-        text = f"{size:,.{3 if size < 10 else 2 if size < 1e4 else 0}f}"
+        text = f"{size:,.{3 if size < 10 else 2 if size < 1e5 else 0}f}"
     return MINUS + text if x < 0 else text
 
 

@@ -9,6 +9,8 @@ _MARGIN = 0.03
 _LONG_LABEL = 7
 # Past this, differences between values could overflow.
 _LARGEST = 1e300
+# Values closer than this, relatively, differ by rounding alone.
+_SAME = 1e-9
 
 
 class Axis:
@@ -19,7 +21,7 @@ class Axis:
         if with_zero or not drawn:
             drawn.append(0.0)
         low, high = min(drawn), max(drawn)
-        if high - low <= max(1e-12 * abs(high), 1 / _LARGEST):
+        if high - low <= max(_SAME * abs(high), 1 / _LARGEST):
             reach = abs(high) / 10 or 1.0
             low, high = low - reach * bool(low), high + reach
         margin = (high - low) * _MARGIN

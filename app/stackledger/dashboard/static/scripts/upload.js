@@ -5,6 +5,8 @@ import { filled, multipartOf } from "./body.js";
 import { element } from "./elements.js";
 import { submitting } from "./submission.js";
 
+const MARKS = new Map([[",", "comma"], [".", "point"], [";", "semicolon"], ["\t", "tab"], [" ", "space"]]);
+
 const form = document.getElementById("upload");
 const reading = document.getElementById("reading");
 const files = form.querySelector("[type=file]");
@@ -44,7 +46,7 @@ function show({ n_rows, unit, models, role, ids, reading: { files: read, ...colu
     `Read as a ${role} set of ${count(n_rows, unit)} and ${count(models.length, "model")}`;
   const facts = [
     ...stated({ ...columns, ids: ids.length ? ids : "none, so overlaps are found by value alone" }),
-    ...read.map(({ name, ...file }) => [name, stated(file).map((fact) => fact.join(" ")).join(" · ")]),
+    ...read.map(({ name, ...file }) => ["file", [name, ...stated(file).map((f) => f.join(" "))].join(" · ")]),
   ];
   const terms = facts.flatMap(([term, text]) => [element("dt", term), element("dd", text)]);
   reading.querySelector("dl").replaceChildren(...terms);
@@ -55,5 +57,5 @@ function show({ n_rows, unit, models, role, ids, reading: { files: read, ...colu
 function stated(facts) {
   return Object.entries(facts)
     .filter(([, value]) => value && value.length !== 0)
-    .map(([key, value]) => [key.replaceAll("_", " "), [value].flat().join(", ").replace("\t", "tab")]);
+    .map(([key, value]) => [key.replaceAll("_", " "), MARKS.get(value) ?? [value].flat().join(", ")]);
 }

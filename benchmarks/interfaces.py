@@ -77,8 +77,6 @@ def every_command(shell: Shell, folder: Path, n_rows: int, n_models: int) -> Non
 
     stacking, test, spare = upload("stacking", 0), upload("test", 1), upload("stacking", 2)
     fit, equal = shell.created("fit", stacking), shell.created("fit", stacking, "--method=equal")
-    slow = ["analyse", fit, "bootstrap", "--replicates=100000", "--no-wait", "-q"]
-    shell.timed("cancel", shell.run(*COMMAND, *slow).strip())
     shell.timed("wait", shell.created("analyse", fit, "bootstrap", "--replicates=100"))
     for arguments in [
         ("evaluate", fit, test),
@@ -97,12 +95,15 @@ def every_command(shell: Shell, folder: Path, n_rows: int, n_models: int) -> Non
         ("download", stacking),
         ("correct-cohort", spare, "study2", "--reason=timing"),
         ("withdraw", spare, "--reason=timing"),
-        ("erase", stacking),
         ("ledger", "list"),
         ("ledger", "verify"),
         ("project", "list"),
     ]:
         shell.timed(*arguments)
+    # Last, because a cancelled analysis finishes its current piece, which would slow the rest.
+    slow = ["analyse", fit, "bootstrap", "--replicates=100000", "--no-wait", "-q"]
+    shell.timed("cancel", shell.run(*COMMAND, *slow).strip())
+    shell.timed("erase", stacking)
 
 
 def main() -> None:

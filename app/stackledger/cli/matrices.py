@@ -17,7 +17,7 @@ RequiredReason = Annotated[str, option("Why, for the ledger.")]
 @client_command(app, panel=PANEL)
 def download(session: Session, matrix: MatrixId) -> None:
     """Print the values as JSON. This counts as a look at their units."""
-    session.out.show_json(session.client.download(matrix))
+    session.out.show_json(session.client.download(matrix), indent=None)
 
 
 @client_command(app, panel=PANEL)

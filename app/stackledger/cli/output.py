@@ -1,6 +1,5 @@
 """Results on standard output: readable, as JSON, or as bare ids."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -33,8 +32,8 @@ class Output:
 
             _draw(text.as_renderable(summaries.summarise(result)), text.TEXT_WIDTH)
 
-    def show_json(self, result: BaseModel) -> None:
-        print(json.dumps(_as_data(result), indent=2))
+    def show_json(self, result: BaseModel, indent: int | None = 2) -> None:
+        print(_json(result, indent))
 
     def show_csv(self, text: str) -> None:
         if sys.stdout.isatty():
@@ -50,7 +49,7 @@ class Output:
 
     def _show_all(self, items: Iterable[BaseModel], columns: Mapping[str, str]) -> None:
         if self.as_json:
-            print(json.dumps([_as_data(item) for item in items], indent=2))
+            print(f"[{', '.join(_json(item, 2) for item in items)}]")
         elif self.quiet:
             for item in items:
                 _print_identifier(item)
@@ -62,9 +61,9 @@ class Output:
             print("Nothing found.", file=sys.stderr)
 
 
-def _as_data(result: BaseModel) -> Any:
-    # By way of text, which is where infinities become the API's strings.
-    return json.loads(result.model_dump_json())
+def _json(result: BaseModel, indent: int | None) -> str:
+    # As ASCII, it suits any console and holds nothing that acts on one.
+    return result.model_dump_json(indent=indent, ensure_ascii=True)
 
 
 def _print_identifier(result: BaseModel) -> None:

@@ -1,8 +1,8 @@
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import Any
 
+from stackledger.client.display.progress import progress_bar
 from stackledger.client.failures import AnalysisUnfinishedError
 from stackledger.client.resources.connection import Connection, id_of
 from stackledger.client.resources.fits import FitRef, fit_id_of
@@ -39,7 +39,7 @@ class Analyses(Connection):
         """The analysis once it is done. It runs on if the wait is interrupted or times out."""
         started, pause = time.monotonic(), _FIRST_PAUSE
         latest = self.get_analysis(analysis)
-        with _progress_bar(latest.kind, progress) as show:
+        with progress_bar(latest.kind, progress) as show:
             while latest.status in ("queued", "running"):
                 if timeout is not None and time.monotonic() - started >= timeout:
                     break
@@ -65,19 +65,3 @@ class Analyses(Connection):
     def cancel(self, analysis: AnalysisRef) -> Analysis:
         path = api_path("analyses", id_of(analysis))
         return self._write(Analysis, "DELETE", path, repeatable=True)
-
-
-@contextmanager
-def _progress_bar(label: str, wanted: bool) -> Iterator[Callable[[float], None]]:
-    """Drawn only in a terminal or a notebook, so that logs stay clean."""
-    if wanted:
-        from rich.console import Console
-        from rich.progress import Progress
-
-        console = Console(stderr=True)
-        if console.is_terminal or console.is_jupyter:
-            with Progress(console=console, transient=True, redirect_stdout=False) as bar:
-                task = bar.add_task(label, total=1)
-                yield lambda share: bar.update(task, completed=share)
-            return
-    yield lambda share: None

@@ -47,12 +47,12 @@ def assert_charts_are_labelled(page):
 
 
 @pytest.mark.parametrize(("kind", "options"), FITS, ids=str)
-def test_every_kind_of_fit_has_its_pages(api, kind, options):
+def test_every_kind_of_fit_has_its_pages(live, kind, options):
     options = options | REQUIRED.get(options.get("method") or options.get("loss"), {})
-    fit = api.fit(upload(api, kind), **options)
-    evaluation = api.evaluate(fit, upload(api, kind, "test"))
+    fit = live.fit(upload(live, kind), **options)
+    evaluation = live.evaluate(fit, upload(live, kind, "test"))
 
-    page = page_of(api, fit)
+    page = page_of(live, fit)
     shown = page.one(id="weights").rows()
     assert shown.keys() == fit["weights"].keys()
     for model, (text,) in shown.items():
@@ -61,7 +61,7 @@ def test_every_kind_of_fit_has_its_pages(api, kind, options):
     assert all(finding["message"] in page.text for finding in fit["warnings"])
     assert_charts_are_labelled(page)
 
-    page = page_of(api, evaluation)
+    page = page_of(live, evaluation)
     assert evaluation["verdict"] in page.text
     side = "above" if kind == "scores" else "below"
     assert page.all(css_class="axis-label")[-1].text.startswith("Stack minus model")

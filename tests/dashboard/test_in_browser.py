@@ -146,9 +146,8 @@ def test_the_whole_job(page, team):
     press(page, "Ledger", "link")
     expect(page.get_by_role("status")).to_contain_text("The chain verifies")
     press(page, "API", "link")
-    page.get_by_text("/v1/ledger/verify").click()
-    expect(page.get_by_role("button", name="Try it out")).to_be_visible()
-    page.goto("/")
+    expect(page.locator('[data-path="/v1/ledger/verify"]')).to_be_visible()
+    press(page, "← Dashboard", "link")
     press(page, "Sign out")
     expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
 

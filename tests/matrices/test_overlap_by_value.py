@@ -43,6 +43,29 @@ def test_exactly_the_shared_rows_are_linked(disguise, n_shared):
     assert links.flipped().n_rows == n_shared
 
 
+@pytest.mark.parametrize(
+    ("family", "n_models", "n_exact", "n_rounded"),
+    [
+        (splits.independent, 10, 1, 5),
+        (splits.independent, 2, 1, 100),
+        (splits.on_a_curve, 2, 5, 5000),
+        (splits.on_a_curve, 10, 5, 5000),
+    ],
+)
+def test_large_crowded_matrices(family, n_models, n_exact, n_rounded):
+    rng, n = np.random.default_rng(6), 10_000
+    both = family(rng, 2 * n, n_models)
+    first = rows_of(both, range(n))
+
+    def sharing(n_shared):
+        return rows_of(both, n - n_shared + rng.permutation(n))
+
+    assert not shared_units(first, sharing(0))
+    assert sorted(shared_units(first, sharing(n_exact)).rows) == list(range(n - n_exact, n))
+    linked = shared_units(first, splits.rounded(rng, sharing(n_rounded), None)).rows
+    assert set(linked) >= set(range(n - n_rounded, n))
+
+
 def test_rows_are_all_found_when_only_some_are_shifted():
     original = splits.independent(np.random.default_rng(1), 50, 4)
     copy = content(original.values + np.arange(50)[:, None])

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc
 
+from stackledger.matrices.overlap.crowding import FEWEST_ROWS, has_excess_pairs
 from stackledger.matrices.overlap.links import Indices, Links
 from stackledger.matrices.overlap.pool import Pool
 from stackledger.matrices.overlap.precision import resolution
@@ -29,6 +30,8 @@ _MAX_COLUMNS = 12
 _SAMPLE = 2000
 _MAX_WITNESSES = 64
 _FEW_ROWS = 200
+# With so many chance pairs in a neighbourhood, a wider one tells no more.
+_CHANCE_IS_KNOWN = 1000
 # Two short hand-typed matrices easily differ by nothing but a constant in each row.
 _MIN_SHIFTED_ROWS = 3
 
@@ -88,7 +91,6 @@ def _find(first: _Side, second: _Side, centred: bool, chance: float, whole: bool
     n_rows = len(first.rows)
     points = points_of(np.concatenate([first.block, second.block]), centred=centred)
     slack = np.concatenate([first.slack, second.slack])
-    pool = Pool(points, slack, n_rows)
     shifted = centred and first.sheet.has_levels and second.sheet.has_levels
     may_be_equal = (
         whole
@@ -96,6 +98,10 @@ def _find(first: _Side, second: _Side, centred: bool, chance: float, whole: bool
         and _sorted_alike(points[:n_rows], points[n_rows:], 2 * slack.max())
         and not (shifted and (n_rows < _MIN_SHIFTED_ROWS or not np.ptp(points, axis=0).any()))
     )
+    is_large = len(points) >= FEWEST_ROWS
+    if is_large and not (may_be_equal or has_excess_pairs(points, slack, n_rows, chance)):
+        return None
+    pool = Pool(points, slack, n_rows)
     for share in (_EXACT, _ROUNDED):
         if may_be_equal and (links := pool.links(share)) and _is_balanced(links, n_rows):
             return links
@@ -168,6 +174,8 @@ def _too_close(pool: Pool, first: _Side, second: _Side, share: float, chance: fl
         within = within[within < 1] ** dimensions
         if (bdtrc(np.arange(len(within)), n_pairs, within) < chance).any():
             return True
+        if n_pairs > len(straddle) + _CHANCE_IS_KNOWN:
+            break
     return False
 
 

@@ -9,6 +9,8 @@ from stackledger.matrices.overlap.links import Indices
 
 Keys = NDArray[np.uint64]
 
+# Added before values are floored into cells, to keep round numbers away from the borders.
+GRID_SHIFT = np.float32(0.381966)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -33,13 +35,15 @@ class KeySet:
         self._seen[self._slots(self._sorted)] = True
 
     def _slots(self, keys: Keys) -> NDArray[np.int64]:
-        return np.asarray(keys >> self._shift).view(np.int64)
+        slots: NDArray[np.int64] = (keys >> self._shift).view(np.int64)
+        return slots
 
     def members(self, keys: Keys) -> Indices:
         """The positions of those keys that are in the set."""
         likely = np.flatnonzero(self._seen.take(self._slots(keys)))
         nearest = self._sorted.take(np.searchsorted(self._sorted, keys[likely]), mode="clip")
-        return likely[nearest == keys[likely]]
+        found: Indices = likely[nearest == keys[likely]]
+        return found
 
 
 def shared_rows(keys: Keys, key_set: KeySet, other_keys: Keys) -> tuple[Indices, Indices] | None:

@@ -14,8 +14,9 @@ from stackledger.matrices.scales import Floats
 # Three copies of a row already show that it is not one of a pair, and a k-d tree is quadratic on
 # repeated points.
 _COPIES_KEPT = 3
-_SAMPLE = 300
+_SAMPLE, _LARGE_SAMPLE = 300, 30_000
 _CROWD = 8
+_ENOUGH_PROBES = 10
 # Among close rows, the nearest need not be the true partner.
 _LINKS_PER_ROW = 3
 
@@ -38,16 +39,13 @@ class Pool:
         self.slack = slack[self.source]
         self.is_second: Mask = self.source >= n_first
         self._tree = _tree(self.points)
-        self._gap, self._neighbour = self._neighbours(self._reach(self.slack))
-
-    @staticmethod
-    def _reach(slack: Floats) -> float:
         # A few rows of huge values must not widen the search for all the others.
-        return float(2 * min(slack.max(), 100 * np.median(slack)))
+        self._reach = float(2 * min(self.slack.max(), 100 * np.median(self.slack)))
+        self._gap, self._neighbour = self._neighbours()
 
-    def _neighbours(self, reach: float) -> tuple[Floats, Indices]:
+    def _neighbours(self) -> tuple[Floats, Indices]:
         """The two nearest others of each member."""
-        found = self._tree.query(self.points, k=3, p=np.inf, distance_upper_bound=reach)
+        found = self._tree.query(self.points, k=3, p=np.inf, distance_upper_bound=self._reach)
         gap, neighbour = map(np.asarray, found)
         # Among equal points, a member need not come first in its own list.
         itself = neighbour[:, 1] == np.arange(len(neighbour))
@@ -73,12 +71,24 @@ class Pool:
 
     def count_pairs(self, radius: float) -> int | None:
         """The pairs within `radius`; None where that is no longer a small neighbourhood."""
+        if radius < self._reach:
+            return self._pairs_of(self.points[self._gap[:, 0] <= radius], radius)
         probes = self.points[:: len(self.points) // _SAMPLE + 1]
         gap = self._tree.query(probes, k=[_CROWD], p=np.inf, distance_upper_bound=radius)[0]
         if np.isfinite(gap).mean() > 0.25:
             return None
-        with_itself = self._tree.count_neighbors(self._tree, radius, p=np.inf)
-        return (int(with_itself) - len(self.points)) // 2
+        return self._pairs_of(self.points, radius)
+
+    def _pairs_of(self, members: Floats, radius: float) -> int:
+        """From a sample, where that holds enough pairs. `count_neighbors` would be quadratic."""
+        for step in (len(members) // _SAMPLE + 1, len(members) // _LARGE_SAMPLE + 1):
+            probes = members[::step]
+            with_itself = self._tree.query_ball_point(probes, radius, p=np.inf, return_length=True)
+            ends = int(np.sum(with_itself)) - len(probes)
+            if step == 1 or ends >= _ENOUGH_PROBES:
+                break
+        # A sample that happens to hold few pairs must not make a chance match look surprising.
+        return -(-(ends if step == 1 else (ends + 3) * step) // 2)
 
     @cached_property
     def fills_a_plane(self) -> bool:

@@ -12,15 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from stackledger.matrices.overlap.hashing import Keys, KeySet, hash_rows, shared_rows
+from stackledger.matrices.overlap.hashing import GRID_SHIFT, Keys, KeySet, hash_rows, shared_rows
 from stackledger.matrices.overlap.links import Indices
-from stackledger.matrices.overlap.sheet import points_of
+from stackledger.matrices.overlap.sheet import points_of, usual_slack
 from stackledger.matrices.overlap.specimen import Specimen
 
 _CELL_IN_SLACKS = 64
-_SLACK_SAMPLE = 1000
-# Keeps round numbers, zero above all, away from the borders.
-_GRID_SHIFT = np.float32(0.381966)
 
 
 class _Anchors(NamedTuple):
@@ -56,11 +53,10 @@ def _anchors(specimen: Specimen, names: tuple[str, ...]) -> _Anchors:
     def compute() -> _Anchors:
         block = specimen.sheet.block(names)
         slack = specimen.sheet.slack(block)
-        sample = np.sort(slack[:: len(slack) // _SLACK_SAMPLE + 1])
         return _Anchors(
             points_of(block, centred=len(names) > 1).astype(np.float32),
             slack.astype(np.float32),
-            float(sample[len(sample) * 9 // 10]),
+            usual_slack(slack),
         )
 
     return specimen.remember(("anchors", names), compute)
@@ -70,7 +66,7 @@ def _cells(specimen: Specimen, names: tuple[str, ...], width: float) -> Keys:
     def compute() -> tuple[Keys]:
         with np.errstate(over="ignore"):
             scaled = _anchors(specimen, names).points * np.float32(1 / width)
-        return (_hash(np.floor(scaled + _GRID_SHIFT)),)
+        return (_hash(np.floor(scaled + GRID_SHIFT)),)
 
     return specimen.remember(("cells", names, width), compute)[0]
 

@@ -17,6 +17,7 @@ N_ANCHORS = 6
 ROUNDING = 5.2e-6
 # Stands for -inf, and for all that is as good as that, so that distances stay defined.
 FLOOR = -1e30
+_SLACK_SAMPLE = 1000
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,12 @@ class Sheet:
             self.has_levels,
             np.bincount(subject_of_row, weights=self.slack(values)).astype(np.float64),
         )
+
+
+def usual_slack(slack: Floats) -> float:
+    """Enough for nine rows in ten."""
+    sample = np.sort(slack[:: len(slack) // _SLACK_SAMPLE + 1])
+    return float(sample[len(sample) * 9 // 10])
 
 
 def anchors_of(names: Sequence[str]) -> list[str]:

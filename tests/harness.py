@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from stackledger.settings import Settings
 from stackledger.storage.database import database_url
 
 COMMAND = [sys.executable, "-m", "stackledger"]
+NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def free_port():
@@ -28,7 +30,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=60, pause=0.02):
+def wait_until(condition, seconds=60, pause=0.03):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
@@ -38,7 +40,8 @@ def wait_until(condition, seconds=60, pause=0.02):
 
 def answers(url):
     try:
-        return httpx.get(url, trust_env=False).status_code == 200
+        # Loading certificates at each poll would take a core from the server that is starting.
+        return httpx.get(url, trust_env=False, verify=NO_CERTIFICATES).status_code == 200
     except httpx.TransportError:
         return False
 
@@ -60,6 +63,9 @@ def scores(seed, n_rows=30, n_models=4):
     """Continuous log densities."""
     rng = np.random.default_rng(seed)
     return -(rng.normal(size=(n_rows, 1)) ** 2) - rng.gamma(2, 0.4, size=(n_rows, n_models))
+
+
+LONG_JOB, LONG_JOB_REPLICATES = scores(1, 3000, 8), 20_000
 
 
 def names(n_models):
@@ -182,8 +188,15 @@ class Service:
     def analysis(self, analysis):
         return ok(self.get(f"/v1/analyses/{analysis['id']}"))
 
-    def finished(self, analysis, seconds=120):
-        wait_until(lambda: self.analysis(analysis)["finished_at"], seconds)
+    def running_bootstrap(self, fit):
+        """Caught between its pieces, for a test to interrupt. The fit should be on `LONG_JOB`."""
+        analysis = self.start_analysis(fit, "bootstrap", replicates=LONG_JOB_REPLICATES)
+        wait_until(lambda: self.analysis(analysis)["progress"] > 0)
+        assert self.analysis(analysis)["status"] == "running"
+        return analysis
+
+    def finished(self, analysis, seconds=120, pause=0.05):
+        wait_until(lambda: self.analysis(analysis)["finished_at"], seconds, pause)
         return self.analysis(analysis)
 
     def verification(self):

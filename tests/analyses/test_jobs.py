@@ -5,10 +5,16 @@ import pytest
 from pytest import approx
 
 from stackledger import stacking
-from tests.harness import jsonable, names, ok, refused, scores, wait_until
-
-LONG = {"replicates": 12_000, "seed": 5}
-VALUES = scores(1, 3000, 8)
+from tests.harness import (
+    LONG_JOB,
+    LONG_JOB_REPLICATES,
+    jsonable,
+    names,
+    ok,
+    refused,
+    scores,
+    wait_until,
+)
 
 
 def in_process(values, kind, **requested):
@@ -20,12 +26,7 @@ def in_process(values, kind, **requested):
 
 @pytest.fixture(scope="module")
 def uninterrupted():
-    return in_process(VALUES, "bootstrap", **LONG)
-
-
-def under_way(api, analysis):
-    wait_until(lambda: api.analysis(analysis)["progress"] > 0)
-    assert api.analysis(analysis)["status"] == "running"
+    return in_process(LONG_JOB, "bootstrap", replicates=LONG_JOB_REPLICATES)
 
 
 def test_every_kind_runs_inside_the_server(live_server):
@@ -46,7 +47,7 @@ def test_every_kind_runs_inside_the_server(live_server):
 
 def test_a_running_analysis_can_be_cancelled(live_server):
     api = live_server.in_new_project("cancelling")
-    fit = api.fit(api.upload(VALUES))
+    fit = api.fit(api.upload(LONG_JOB))
     slow = [api.start_analysis(fit, "bootstrap", replicates=100_000, seed=seed) for seed in (1, 2)]
     wait_until(lambda: api.analysis(slow[1])["status"] == "running")
     for analysis in slow:
@@ -57,21 +58,19 @@ def test_a_running_analysis_can_be_cancelled(live_server):
 
 def test_an_analysis_killed_with_its_server_finishes_after_a_restart(deployment, uninterrupted):
     first = deployment.server()
-    analysis = first.start_analysis(first.fit(first.upload(VALUES)), "bootstrap", **LONG)
-    under_way(first, analysis)
+    analysis = first.running_bootstrap(first.fit(first.upload(LONG_JOB)))
     first.kill()
     second = deployment.server(worker_timeout_seconds=1)
     assert second.finished(analysis)["result"] == uninterrupted
 
 
 def test_another_worker_takes_over_from_one_that_was_stopped(service, deployment, uninterrupted):
-    fit = service.fit(service.upload(VALUES))
+    fit = service.fit(service.upload(LONG_JOB))
     doomed = service.upload(scores(3))
     failing = service.start_analysis(service.fit(doomed), "influence")
     service.erase(doomed)
-    analysis = service.start_analysis(fit, "bootstrap", **LONG)
     worker = deployment.spawn("worker")
-    under_way(service, analysis)
+    analysis = service.running_bootstrap(fit)
     worker.terminate()
     assert worker.wait(30) == 0
     deployment.spawn("worker", worker_timeout_seconds=1)

@@ -83,9 +83,8 @@ def test_a_bad_query_is_refused_not_ignored(api, query):
 def test_csv_export_keeps_text_as_text(api):
     names = ["=HYPERLINK(1)", " +1", "@x", 'a,"b"\nc', "é"]
     matrix = api.upload(scores(1))
-    objective = [api.fit(matrix, seed=seed, name=name) for seed, name in enumerate(names)][0][
-        "objective"
-    ]
+    for seed, name in enumerate(names):
+        objective = api.fit(matrix, seed=seed, name=name)["objective"]
     response = api.get("/v1/fits", **api.scoped(format="csv"))
     rows = list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))[::-1]
     assert [row["name"] for row in rows] == ["'=HYPERLINK(1)", "' +1", "'@x", 'a,"b"\nc', "é"]

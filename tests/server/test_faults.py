@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import Deployment, ok, refused, scores, wait_until
+from tests.harness import LONG_JOB, Deployment, ok, refused, scores
 from tests.server.peers import postgres_cluster, program
 from tests.server.traffic import assert_kept, run_pipeline
 
@@ -47,9 +47,7 @@ def test_postgresql_crashes_and_comes_back(tmp_path):
     with postgres_cluster() as cluster, Deployment("postgresql", tmp_path, cluster.url) as site:
         api, acknowledged = site.server().in_new_project("trial"), []
         run_pipeline(api, 1, acknowledged)
-        fit = api.fit(api.upload(scores(2, 3000, 8)))
-        analysis = api.start_analysis(fit, "bootstrap", replicates=8000)
-        wait_until(lambda: api.analysis(analysis)["progress"] > 0)
+        analysis = api.running_bootstrap(api.fit(api.upload(LONG_JOB)))
 
         cluster.crash()
         try:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.harness import Deployment, Service, npy, ok, refused, scores, wait_until
+from tests.harness import LONG_JOB, Deployment, Service, npy, ok, refused, scores, wait_until
 from tests.server.peers import s3_bucket
 from tests.server.traffic import assert_kept, run_pipeline
 
@@ -22,14 +22,13 @@ def test_replicas_start_together_and_a_killed_workers_job_is_picked_up(site):
     one, other = (replica.wait() for replica in replicas)
     assert [project["name"] for project in other.items("/v1/projects")] == ["default"]
 
-    fit = other.fit(one.upload(scores(1, 3000, 8)))
-    analysis = one.start_analysis(fit, "bootstrap", replicates=8000)
-    wait_until(lambda: other.analysis(analysis)["progress"] > 0)
+    fit = other.fit(one.upload(LONG_JOB))
+    analysis = one.running_bootstrap(fit)
     doomed.kill()
     assert other.analysis(analysis)["status"] == "running"
     site.spawn("worker", worker_timeout_seconds=1)
     resumed = other.finished(analysis)
-    undisturbed = one.finished(one.start_analysis(fit, "bootstrap", replicates=8000))
+    undisturbed = one.finished(one.running_bootstrap(fit))
     assert resumed["status"] == "done"
     assert resumed["result"] == undisturbed["result"]
 

@@ -32,6 +32,7 @@ class CheckedRoute(APIRoute):
     ) -> None:
         extra = needs("reader" if "GET" in methods else "modeller") | (openapi_extra or {})
         self._role: AccessRole = extra[ROLE_KEY]
+        kwargs["operation_id"] = kwargs["endpoint"].__name__
         super().__init__(*args, methods=set(methods), openapi_extra=extra, **kwargs)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

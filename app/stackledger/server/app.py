@@ -52,7 +52,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # The dashboard serves /docs, under its content security policy.
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         # The framework's own telemetry would see request bodies.
         telemetry={"tracing": False, "metrics": False, "logs": False, "operation_spans": False},

@@ -20,7 +20,7 @@ _KINDS: tuple[type[Analysis], ...] = (
     TotalProfile,
 )
 ANALYSES = {analysis.kind: analysis for analysis in _KINDS}
-SECONDS_PER_PIECE = 1.5
+SECONDS_PER_PIECE = 0.5
 MOST_PIECES = 250
 
 

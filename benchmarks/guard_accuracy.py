@@ -79,3 +79,7 @@ def main() -> None:
         first, second = (splits.regression(rng, 100, 3) for _ in range(2))
         refits.append(splits.shared_units(replace(second, y=first.y), first))
     share("the same outcomes, from refitted models", refits)
+
+
+if __name__ == "__main__":
+    main()

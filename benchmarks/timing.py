@@ -25,3 +25,8 @@ def report(work: str, ours: float, peer: str, theirs: float, target: float | Non
         f"{ratio:6.1f}x{verdict}",
         flush=True,
     )
+
+
+def report_limit(what: str, value: float, limit: float, unit: str) -> None:
+    verdict = "met" if value <= limit else "MISSED"
+    print(f"{what:<68} {value:>9.2f} {unit:<2} | at most {limit:g}: {verdict}", flush=True)

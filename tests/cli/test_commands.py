@@ -155,8 +155,12 @@ def test_predict_keeps_the_files_other_columns(run, tmp_path):
     assert (row["id"], float(row["stack"])) == ("007", pytest.approx(0.46))
     mixture = run("predict", fit, means, "--variances", means, "--interval=0.9").stdout
     assert mixture.startswith("id,stack,variance,low,high\n")
+    means.write_bytes("site;dose;B;A\r\n=Zürich;-2;0,3;0,7\r\n".encode("cp1252"))
+    (row,) = csv.DictReader(io.StringIO(run("predict", fit, means).stdout))
+    assert (row["site"], row["dose"]) == ("'=Zürich", "-2")
+    assert float(row["stack"]) == pytest.approx(0.46)
     means.write_text("id,B,A\n007,0.3,x\n")
-    assert "Column 'A'" in run("predict", fit, means, code=1).stderr
+    assert "column 'A'" in run("predict", fit, means, code=1).stderr
 
 
 def test_users_text_stays_text(run):

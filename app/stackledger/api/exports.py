@@ -15,6 +15,7 @@ from stackledger.api.routing import reply
 from stackledger.matrices.content import Content
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import MAX_PAGE, RecordQuery
+from stackledger.schemas.spreadsheets import inert
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 from stackledger.web.context import context_of
@@ -24,8 +25,6 @@ Q = TypeVar("Q", bound=RecordQuery)
 CSV_TOO: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 
 _COMMON_COLUMNS = ("id", "project", "name", "tags", "actor", "created_at")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_INFINITIES = ("-Infinity", "Infinity")
 _BLOCK_CELLS = 100_000
 
 
@@ -69,11 +68,7 @@ def _csv(
 def _cell(value: Any) -> Any:
     if isinstance(value, dict | list):
         return json_text(value)
-    # A spreadsheet would run such text as a formula; the apostrophe keeps it text.
-    if isinstance(value, str) and value not in _INFINITIES:
-        dangerous = value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
-        return f"'{value}" if dangerous else value
-    return value
+    return inert(value) if isinstance(value, str) else value
 
 
 def reply_with_values(content: Content) -> Response:

@@ -1,10 +1,10 @@
-"""`stackledger predict`: a CSV file of the models' output in, the stack's output out."""
+"""`stackledger predict`: a file of the models' output in, the stack's output out."""
 
 import csv
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,11 @@ from stackledger.cli import options
 from stackledger.cli.options import option
 from stackledger.cli.session import Session, client_command
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.spreadsheets import inert
+
+if TYPE_CHECKING:
+    from stackledger.schemas.fits import Fit
+    from stackledger.tables import Table
 
 app = typer.Typer()
 
@@ -20,21 +25,24 @@ app = typer.Typer()
 def predict(
     session: Session,
     fit: options.FitId,
-    file: Annotated[Path, typer.Argument(help="Plain CSV, with a column for each model.")],
+    file: Annotated[Path, typer.Argument(help="A table with a column for each model.")],
     scale: Annotated[options.Scale | None, option("Of the file, if not the fit's.")] = None,
     variances: Annotated[Path | None, option("A like file; FILE then holds means.")] = None,
     interval: Annotated[float | None, option("With --variances: a level, such as 0.9.")] = None,
     group_column: Annotated[str | None, option("Each row's level, for --by fits.")] = None,
 ) -> None:
     """Apply a fit's weights to new rows. Prints CSV, with the file's other columns."""
-    models = session.client.get_fit(fit).models
-    table = _read_csv(file)
-    if group_column is not None and group_column not in table:
+    stored = session.client.get_fit(fit)
+    table = _read(file, stored)
+    others = {name: cells.to_list() for name, cells in table.attributes.items()}
+    if table.observations is not None:
+        others = {"": table.observations.to_list()} | others
+    if group_column is not None and group_column not in others:
         raise InvalidInputError(f"{file} has no column {group_column!r}.")
-    inputs: dict[str, Any] = {"means" if variances else "values": _numbers(file, table, models)}
+    inputs: dict[str, Any] = {"means" if variances else "values": _by_model(table)}
     if variances is not None:
-        inputs["variances"] = _numbers(variances, _read_csv(variances), models)
-    groups = None if group_column is None else table[group_column]
+        inputs["variances"] = _by_model(_read(variances, stored))
+    groups = None if group_column is None else others[group_column]
     result = session.client.predict(fit, **inputs, scale=scale, interval=interval, groups=groups)
     if session.out.as_json:
         session.out.show(result)
@@ -42,7 +50,7 @@ def predict(
     low, high = zip(*result.interval, strict=True) if result.interval else (None, None)
     stacked = {"stack": result.values or result.mean, "variance": result.variance}
     columns: list[tuple[str, Iterable[Any]]] = [
-        *((name, cells) for name, cells in table.items() if name not in models),
+        *((inert(name), map(inert, cells)) for name, cells in others.items()),
         *((name, cells) for name, cells in {**stacked, "low": low, "high": high}.items() if cells),
     ]
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -50,28 +58,18 @@ def predict(
     writer.writerows(zip(*(cells for _, cells in columns), strict=True))
 
 
-def _read_csv(path: Path) -> dict[str, list[str]]:
+def _read(path: Path, fit: "Fit") -> "Table":
+    """A model without weight is not read, so it may be absent or empty."""
+    from stackledger.tables import Source, read_named_columns
+
+    vectors = [fit.weights, *(fit.group_weights or {}).values()]
+    needed = {model for weights in vectors for model in weights if weights[model]} or {*fit.models}
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            columns = list(zip(*filter(None, csv.reader(file)), strict=True))
+        with path.open("rb") as file:
+            return read_named_columns(Source(path.name, file), needed, {*fit.models} - needed)
     except OSError as error:
         raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, csv.Error):
-        raise InvalidInputError(f"{path} must be UTF-8 CSV with rows of one length.") from None
-    table = {name.strip(): cells for name, *cells in columns}
-    if len(table) < len(columns):
-        raise InvalidInputError(f"Two columns of {path} have the same name.")
-    return table
 
 
-def _numbers(path: Path, table: dict[str, list[str]], models: list[str]) -> dict[str, list[float]]:
-    """A model without weight may be absent or empty; the service knows which those are."""
-    numbers = {}
-    for model in filter(table.__contains__, models):
-        try:
-            numbers[model] = [float("nan" if c in ("", "NA") else c) for c in table[model]]
-        except ValueError as error:
-            raise InvalidInputError(f"Column {model!r} of {path}: {error}.") from None
-    if not numbers:
-        raise InvalidInputError(f"{path} has no comma-separated column such as {models[0]!r}.")
-    return numbers
+def _by_model(table: "Table") -> dict[str, Any]:
+    return dict(zip(table.models, table.values.T, strict=True))

@@ -1,6 +1,7 @@
 """Turns uploaded files into one matrix, and says how they were read."""
 
 from stackledger.tables.ids import canonical_ids
+from stackledger.tables.named_columns import read_named_columns
 from stackledger.tables.read import read_matrix
 from stackledger.tables.request import ReadLimits, ReadOptions, Source
 from stackledger.tables.table import FileReading, Reading, Table
@@ -14,4 +15,5 @@ __all__ = [
     "Table",
     "canonical_ids",
     "read_matrix",
+    "read_named_columns",
 ]

@@ -64,6 +64,7 @@ class Content:
             groups=None if by is None else labels_of(self.attributes[by]),
             record_counts=self.record_counts,
             row_names=_LazyTexts(ids) if ids else None,
+            row_noun="subject" if unit == "subject" else "row",
         )
 
 

@@ -43,6 +43,7 @@ class Dataset:
     groups: Labels | None = None
     record_counts: NDArray[np.number] | None = None
     row_names: Sequence[str] | None = None
+    row_noun: Literal["row", "subject"] = "row"
 
     @property
     def kind(self) -> Kind:
@@ -72,7 +73,9 @@ class Dataset:
         return Units(self)
 
     def describe_row(self, row: int) -> str:
-        return f"row {row + 1}" if self.row_names is None else f"row {self.row_names[row]!r}"
+        if self.row_names is None:
+            return f"row {row + 1}"
+        return f"{self.row_noun} {self.row_names[row]!r}"
 
     def by_model(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.models, values.tolist(), strict=True))
@@ -103,7 +106,7 @@ class Units:
         # Holding `data` itself would make a cycle, and keep its matrix alive until a collection.
         self._subjects, self._row_names = data.subjects, data.row_names
         self.are_rows = data.subjects is None and data.n_counted_rows == data.n_rows
-        self.noun = "row" if data.subjects is None else "subject"
+        self.noun = data.row_noun if data.subjects is None else "subject"
         codes = np.arange(data.n_rows) if data.subjects is None else data.subjects.codes
         if self.are_rows:
             self._codes = self.of_row = codes.astype(np.intp, copy=False)

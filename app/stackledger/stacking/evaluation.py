@@ -15,6 +15,7 @@ from stackledger.stacking.paired import Paired, paired_difference
 from stackledger.stacking.parallel import parallel_map, serial_blas
 from stackledger.stacking.results import Stack
 from stackledger.stacking.scoring import combined, equal_stack, gain_sign, row_scores, score_label
+from stackledger.stacking.wording import figure
 
 
 @dataclass(frozen=True)
@@ -126,13 +127,16 @@ def _verdict(evaluation: Evaluation, label: str, sign: float, best_model: str | 
         rival, name, described = rivals["equal"], "equal weights", "equal weights"
     else:
         return (
-            f"The stack's {label} is {evaluation.score:.6g} ({direction}); the test set lacks the "
-            "models needed to compare it with the best single model or with equal weights."
+            f"The stack's {label} is {figure(evaluation.score, 6)} ({direction}); the test set "
+            "lacks the models needed to compare it with the best model or with equal weights."
         )
     if not rival.difference:
-        return f"The stack's {label}, {evaluation.score:.6g}, is the same as that of {described}."
+        score = figure(evaluation.score, 6)
+        return f"The stack's {label}, {score}, is the same as that of {described}."
     outcome = "better" if sign * rival.difference > 0 else "worse"
-    figures = f"stack minus {name} is {rival.difference:+.4g} in {label} ({direction})"
+    figures = (
+        f"stack minus {name} is {figure(rival.difference, signed=True)} in {label} ({direction})"
+    )
     if rival.interval is None:
         return f"The stack scored {outcome} than {described}: {figures}, with no standard error."
     low, high = rival.interval
@@ -141,5 +145,5 @@ def _verdict(evaluation: Evaluation, label: str, sign: float, best_model: str | 
     )
     return (
         f"The stack scored {outcome} than {described}: {figures}, with a 95% interval of "
-        f"{low:+.4g} to {high:+.4g}, {certainty}."
+        f"{figure(low, signed=True)} to {figure(high, signed=True)}, {certainty}."
     )

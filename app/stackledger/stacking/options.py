@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from stackledger.errors import InvalidInputError
+from stackledger.stacking.wording import listing
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,3 @@ def checked_whole_number(name: str, value: object, lowest: int, highest: int) ->
     ):
         raise InvalidInputError(f"`{name}` must be a whole number from {lowest} to {highest}.")
     return int(value)
-
-
-def listing(names: Collection[str], most: int = 6) -> str:
-    """Names for a message, which stays short however many there are."""
-    shown = ", ".join(repr(name) for name in list(names)[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

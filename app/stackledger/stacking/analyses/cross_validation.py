@@ -13,6 +13,7 @@ from stackledger.stacking.methods import methods_for, resolve_options
 from stackledger.stacking.options import Options
 from stackledger.stacking.results import Stack
 from stackledger.stacking.scoring import gain_sign, score_label
+from stackledger.stacking.wording import figure
 
 
 class CrossValidation(FoldedAnalysis):
@@ -57,8 +58,8 @@ class CrossValidation(FoldedAnalysis):
         )
         if (error := methods[rival]["standard_error"]) is not None:
             summary += (
-                f"; {fitted} minus {rival} is {methods[rival]['difference']:+.4g}, with a standard "
-                f"error of {error:.3g}"
+                f"; {fitted} minus {rival} is {figure(methods[rival]['difference'], signed=True)}"
+                f", with a standard error of {figure(error, 3)}"
             )
         return {
             "summary": summary + ".",

@@ -10,6 +10,7 @@ from stackledger.stacking.analyses.cost import fit_seconds
 from stackledger.stacking.fitting import Fitted
 from stackledger.stacking.results import Fit
 from stackledger.stacking.scoring import gain_sign, score_label
+from stackledger.stacking.wording import figure
 
 # Beyond this, listing every weight of every refit would grow with the square of the models.
 MOST_LISTED_WEIGHTS = 100
@@ -66,7 +67,7 @@ class DropModel(Analysis):
             loss = models[model]["loss"] or 0.0
             summary = (
                 f"The fit depends most on {model!r}: without it, the in-sample {label} is worse "
-                f"by {loss:.4g}."
+                f"by {figure(loss)}."
                 if loss > 0
                 else f"Dropping any one model leaves the in-sample {label} no worse."
             )

@@ -11,6 +11,7 @@ from stackledger.stacking.diagnostics.influence import screen, weights_without
 from stackledger.stacking.diagnostics.surface import Surface
 from stackledger.stacking.fitting import Fitted, solve
 from stackledger.stacking.scoring import row_scores
+from stackledger.stacking.wording import figure
 
 LISTED_UNITS = 100
 FEWEST_SCREENED, MOST_SCREENED = 20, 200
@@ -76,7 +77,7 @@ class Influence(Analysis):
             top = listed[0]
             summary = (
                 f"Of the {scope}, leaving out {top['unit']} moves a weight most: that of "
-                f"{top['model']!r}, by {top['change']:+.3g}."
+                f"{top['model']!r}, by {figure(top['change'], 3, signed=True)}."
                 if top["change"]
                 else f"Leaving out any one of the {scope} moves no weight."
             )

@@ -17,6 +17,7 @@ from stackledger.stacking.methods.stacked_predictions import TOTAL_RULE, is_vali
 from stackledger.stacking.options import Options, Request, checked_number
 from stackledger.stacking.results import Stack
 from stackledger.stacking.scoring import score_label
+from stackledger.stacking.wording import figure
 
 DEFAULT_TOTALS = [step / 20 for step in range(41)]
 MOST_TOTALS = 201
@@ -84,8 +85,9 @@ class TotalProfile(FoldedAnalysis):
             summary += ", at the edge of the totals tried"
         if best["standard_error"]:
             summary += (
-                f"; that minus the loss at {totals[nearest_one]:g} is {best['difference']:+.4g}, "
-                f"with a standard error of {best['standard_error']:.3g}"
+                f"; that minus the loss at {totals[nearest_one]:g} is "
+                f"{figure(best['difference'], signed=True)}, "
+                f"with a standard error of {figure(best['standard_error'], 3)}"
             )
         free = solve(self.data, replace(self.options, constraint="none", total=None))
         return {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from stackledger.stacking.diagnostics.report import Diagnostics, Finding
 from stackledger.stacking.fitting import Fitted
-from stackledger.stacking.options import listing
 from stackledger.stacking.scoring import gain_sign, score_label
+from stackledger.stacking.wording import figure, listing
 
 WIDE_RANGE = 0.5
 LARGE_CHANGE = 0.2
@@ -22,9 +22,9 @@ def findings(fitted: Fitted, report: Diagnostics) -> list[Finding]:
 def _scale(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
     if (gap := report.scale_gap) is None:
         return
-    size = (
-        f"{gap.margin:.3g}" if gap.per_record is None else f"{gap.per_record:.3g} for each record"
-    )
+    size = figure(gap.margin, 3)
+    if gap.per_record is not None:
+        size = f"{figure(gap.per_record, 3)} for each record"
     yield Finding(
         "scale-mismatch",
         f"The log density of {listing(gap.higher)} exceeds that of {listing(gap.lower)} on "
@@ -83,11 +83,11 @@ def _near_ties(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
     model, (low, high) = max(near.ranges.items(), key=lambda item: item[1][1] - item[1][0])
     if swaps:
         loss, model, twin = min(swaps)
-        detail = f"moving all the weight of {twin!r} to {model!r} loses only {loss:.3g}"
+        detail = f"moving all the weight of {twin!r} to {model!r} loses only {figure(loss, 3)}"
     elif high - low >= WIDE_RANGE:
         detail = (
             f"that of {model!r} can be anywhere from {low:.2f} to {high:.2f} at a cost of at most "
-            f"{near.allowance:.3g}"
+            f"{figure(near.allowance, 3)}"
         )
     else:
         return
@@ -127,7 +127,7 @@ def _sample(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             yield Finding(
                 "influential-unit",
                 f"Leaving out one {noun} ({unit.unit}) would change the weight of {unit.model!r} "
-                f"by {unit.change:+.2f}.",
+                f"by {'' if unit.refitted else 'about '}{unit.change:+.2f}.",
             )
     is_learnt = fitted.options.method not in ("equal", "fixed", "bma") and n_models > 1
     if is_learnt and report.n_units < max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * n_models):

@@ -9,8 +9,8 @@ from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices, Mask
 from stackledger.stacking.dataset import Labels
 from stackledger.stacking.log_scores import as_floats
-from stackledger.stacking.options import listing
 from stackledger.stacking.results import Stack
+from stackledger.stacking.wording import listing
 
 
 def checked_matrix(values: ArrayLike, models: Sequence[str], what: str) -> Floats:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from benchmarks.families import distinct
 from benchmarks.peers import slsqp
@@ -31,6 +32,13 @@ def upload_and_fit(client: Client, data: Floats | Path) -> None:
     client.fit(client.upload(data, role="stacking", models=models, **DECLARED))
 
 
+def peer_seconds(work: Callable[[], object]) -> float:
+    """With BLAS's threads or without, whichever suits SLSQP."""
+    with threadpool_limits(1):
+        alone = seconds(work)
+    return min(alone, seconds(work))
+
+
 def local_script(path: Path) -> None:
     slsqp(pd.read_csv(path).to_numpy())
 
@@ -50,21 +58,17 @@ def main() -> None:
         for _ in range(ROUNDS):
             values = np.ascontiguousarray(distinct(generator, *SHAPE))
             path = write_csv(deployment.folder / "scores.csv", values[::-1])
-            works = (
-                partial(upload_and_fit, client, path),
-                partial(local_script, path),
-                partial(upload_and_fit, client, values),
-                partial(slsqp, values),
-            )
-            rounds.append([seconds(work) for work in works])
-        csv, script, array, solve = np.median(rounds, axis=0)
+            ours = [seconds(partial(upload_and_fit, client, data)) for data in (path, values)]
+            peers = (partial(local_script, path), partial(slsqp, values))
+            rounds.append([*ours, *map(peer_seconds, peers)])
+        csv, array, script, solve = np.median(rounds, axis=0)
         report("200,000 x 50 CSV: upload, guard, store, fit", csv, "read_csv, SLSQP", script, 2)
         report("200,000 x 50 array: upload, guard, store, fit", array, "SLSQP", solve, 3)
 
         values = distinct(generator, 3000, 10)
         fit = client.fit(client.upload(values, role="stacking", models=names(10), **DECLARED))
         ours = best_seconds(partial(client.analyse, fit, "bootstrap", replicates=REPLICATES))
-        theirs = seconds(partial(slsqp_bootstrap, values, generator))
+        theirs = peer_seconds(partial(slsqp_bootstrap, values, generator))
         report("2,000 bootstraps of 3,000 x 10, POST to result", ours, "SLSQP loop", theirs, 8)
 
 

@@ -1,6 +1,7 @@
 """A real server on SQLite, with its token check on, and files to send to it."""
 
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,10 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from stackledger import Client
+from stackledger.client import NoIdsWarning
 from stackledger.stacking.arrays import Floats
 from tests.harness import Deployment, Server, names
 
 DECLARED = {"unit": "observation", "scale": "log_density"}
+
+warnings.simplefilter("ignore", NoIdsWarning)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from stackledger.stacking import Stack, mix_log_densities, stack_log_scores
 from stackledger.stacking.arrays import Floats
 
 TARGETS = {(3_000, 10): 3, (100_000, 20): 15, (20_000, 200): 50, (1_000_000, 50): 40}
+DRAWS = dict(zip(TARGETS, (21, 7, 3, 3), strict=True))
 FAMILY_SIZES = ((3_000, 10), (100_000, 20), (20_000, 200))
 PEER_SECONDS = 20
 # A peer that loses more log score than this has not found the optimum.
@@ -24,7 +25,7 @@ def main() -> None:
     print(f"seed {seed}")
     given_up: set[str] = set()
     for shape, target in TARGETS.items():
-        matrix = distinct(generator, *shape)
+        matrix = _typical(generator, shape)
         work = f"solve {shape[0]:,} x {shape[1]}"
         ours, _ = _against_slsqp(work, matrix, target)
         # NumPy and SciPy each bring a pool of BLAS threads, and on few cores the two fight.
@@ -46,6 +47,17 @@ def main() -> None:
         if right := {name: ratio for name, ratio in ratios.items() if ratio is not None}:
             worst = min(right, key=right.__getitem__)
             print(f"    worst at {size} where SLSQP is right: {worst}, {right[worst]:.1f}x")
+
+
+def _typical(generator: np.random.Generator, shape: tuple[int, int]) -> Floats:
+    """SLSQP's time varies severalfold with the draw, so take the draw with the median ratio."""
+
+    def ratio(matrix: Floats) -> float:
+        ours = best_seconds(partial(stack_log_scores, matrix), repeats=10, budget=0.2)
+        return best_seconds(partial(slsqp, matrix), repeats=10, budget=0.2) / ours
+
+    draws = [distinct(generator, *shape) for _ in range(DRAWS[shape])]
+    return sorted(draws, key=ratio)[len(draws) // 2]
 
 
 def _against_slsqp(work: str, matrix: Floats, target: float | None) -> tuple[float, float | None]:

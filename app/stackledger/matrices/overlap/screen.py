@@ -23,7 +23,6 @@ _CELL_IN_SLACKS = 64
 class _Anchors(NamedTuple):
     points: NDArray[np.float32]
     slack: NDArray[np.float32]
-    usual_slack: float
 
 
 def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:
@@ -43,7 +42,7 @@ def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bo
 
 def cell_keys(one: Specimen, other: Specimen, names: tuple[str, ...]) -> tuple[Keys, Keys]:
     """Each row's cell, on one grid for both matrices."""
-    slack = max(_anchors(specimen, names).usual_slack for specimen in (one, other))
+    slack = max(_usual_slack(specimen, names) for specimen in (one, other))
     # A power of two, so that most pairs agree on the width and the keys can be remembered.
     width = 2.0 ** math.ceil(math.log2(_CELL_IN_SLACKS * slack))
     return _cells(one, names, width), _cells(other, names, width)
@@ -56,10 +55,15 @@ def _anchors(specimen: Specimen, names: tuple[str, ...]) -> _Anchors:
         return _Anchors(
             points_of(block, centred=len(names) > 1).astype(np.float32),
             slack.astype(np.float32),
-            usual_slack(slack),
         )
 
     return specimen.remember(("anchors", names), compute)
+
+
+def _usual_slack(specimen: Specimen, names: tuple[str, ...]) -> float:
+    """Remembered by itself, so that the far larger anchors can leave the cache."""
+    key = ("usual slack", names)
+    return specimen.remember(key, lambda: (usual_slack(_anchors(specimen, names).slack),))[0]
 
 
 def _cells(specimen: Specimen, names: tuple[str, ...], width: float) -> Keys:

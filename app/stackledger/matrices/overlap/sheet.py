@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stackledger.matrices.content import Content
 from stackledger.matrices.overlap.links import Indices
@@ -67,7 +68,7 @@ class Sheet:
         )
 
 
-def usual_slack(slack: Floats) -> float:
+def usual_slack(slack: NDArray[np.floating]) -> float:
     """Enough for nine rows in ten."""
     sample = np.sort(slack[:: len(slack) // _SLACK_SAMPLE + 1])
     return float(sample[len(sample) * 9 // 10])

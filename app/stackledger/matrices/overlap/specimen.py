@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
-from cachetools import LRUCache
+from cachetools import RRCache
 
 from stackledger.matrices.codec import IdColumn, Layout, decode, decode_ids
 from stackledger.matrices.content import Content, labels_of
@@ -31,8 +31,9 @@ def _size(arrays: tuple[Any, ...]) -> int:
     return _ENTRY_OVERHEAD + sum(part.nbytes for part in arrays if isinstance(part, np.ndarray))
 
 
-# Keys are digests of content, so an entry can never be stale.
-_summaries: LRUCache[Hashable, Any] = LRUCache(_CACHE_BYTES, getsizeof=_size)
+# Keys are digests of content, so an entry can never be stale. Each search walks the whole project,
+# and one that outgrew a least-recently-used cache would find nothing in it, so eviction is random.
+_summaries: RRCache[Hashable, Any] = RRCache(_CACHE_BYTES, getsizeof=_size)
 _summaries_lock = threading.Lock()
 
 

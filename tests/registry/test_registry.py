@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from tests.harness import Service, ok, refused, scores
@@ -24,6 +25,14 @@ def test_versions_resolve_and_a_registered_fit_keeps_its_number(api, fits):
     for missing in ("0", "4", "9" * 30, "champion"):
         refused(look_up(api, missing), 404)
     assert [v["version"] for v in api.items("/v1/registry/pk/versions", limit=2)] == [3, 2, 1]
+
+
+def test_a_listed_version_is_the_one_that_a_lookup_gives(api, fits):
+    api.evaluate(fits[0], api.upload([*scores(2), [-np.inf] * 4], "test"))
+    ok(api.try_alias("pk", "champion", version=1))
+    listed = api.items("/v1/registry/pk/versions")
+    assert listed == [ok(look_up(api, number)) for number in (3, 2, 1)]
+    assert listed[2]["evaluations"][0]["score"] == "-Infinity"
 
 
 def test_aliases_compare_and_set_and_keep_their_history(api, fits):

@@ -1,9 +1,10 @@
 """Who is asking, and what that allows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, get_args
 
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Select, Table, bindparam, select
 
 from stackledger.errors import ForbiddenError, NotFoundError
 from stackledger.schemas.access import AccessRole
@@ -47,10 +48,15 @@ class Caller:
 
     def find(self, connection: Connection, table: Table, noun: str, record_id: str) -> Row[Any]:
         """A record of another project is as absent as one that never was."""
-        row = connection.execute(select(table).where(table.c.id == record_id)).first()
+        row = connection.execute(_by_id(table), {"id": record_id}).first()
         if row is None or self.project not in (None, row.project):
             raise NotFoundError(f"There is no {noun} with this id.")
         return row
+
+
+@cache
+def _by_id(table: Table) -> Select[Any]:
+    return select(table).where(table.c.id == bindparam("id"))
 
 
 LOCAL_ADMIN = Caller("local", "admin")

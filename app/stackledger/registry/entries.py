@@ -23,6 +23,9 @@ _IS_ENTRY = (
 )
 _ENTRY = select(registry_entries).where(*_IS_ENTRY)
 _AMEND: Update = update(registry_entries).where(*_IS_ENTRY)
+_COUNT_VERSION = _AMEND.values(latest_version=registry_entries.c.latest_version + 1).returning(
+    registry_entries
+)
 _LAST_MOVES = (
     select(func.max(alias_moves.c.seq))
     .where(
@@ -40,18 +43,16 @@ _ALIASES = select(alias_moves.c.name, alias_moves.c.alias, alias_moves.c.version
 )
 
 
-def read_entry(connection: Connection, project: str, name: str) -> Row[Any] | None:
-    return connection.execute(_ENTRY, {"of_project": project, "of_name": name}).first()
-
-
 def find_entry(connection: Connection, project: str, name: str) -> Row[Any]:
-    if (entry := read_entry(connection, project, name)) is None:
+    entry = connection.execute(_ENTRY, {"of_project": project, "of_name": name}).first()
+    if entry is None:
         raise NotFoundError(f"Project {project!r} has no registry entry {name!r}.")
     return entry
 
 
-def amend_entry(connection: Connection, project: str, name: str, **columns: Any) -> None:
-    connection.execute(_AMEND, {"of_project": project, "of_name": name, **columns})
+def count_version(connection: Connection, project: str, name: str) -> Row[Any] | None:
+    """The entry with its `latest_version` raised by one; None if there is no such entry."""
+    return connection.execute(_COUNT_VERSION, {"of_project": project, "of_name": name}).first()
 
 
 def require_active(entry: Row[Any]) -> None:
@@ -97,7 +98,7 @@ def change_entry(
     with open_book(store, project, caller.name) as book:
         entry = find_entry(book.connection, project, name)
         if any(getattr(entry, column) != value for column, value in columns.items()):
-            amend_entry(book.connection, project, name, **columns)
+            book.connection.execute(_AMEND, {"of_project": project, "of_name": name, **columns})
             book.append(Action.REGISTRY_ENTRY_CHANGED, name, **columns, reason=change.reason)
     return get_entry(store, project, name)
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from sqlalchemy import BindParameter, Connection, bindparam, select, union
 
 from stackledger.schemas.evaluations import Evaluation
-from stackledger.schemas.registry import Standing
 from stackledger.storage.schema import matrices, overlaps
 
 _IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
@@ -30,23 +30,21 @@ def spent_test_sets(
     return spent
 
 
-def standing_of(evaluations: Sequence[Evaluation], spent: list[str]) -> Standing:
+def standing_of(evaluations: Sequence[Evaluation], spent: list[str]) -> dict[str, Any]:
+    """The fields of `Standing`."""
+    look = total = None
+    status, summary = "not_evaluated", "Not yet evaluated."
     if evaluations:
-        first = evaluations[0]
-        total = first.look + first.looks_since
-        return Standing(
-            status="evaluated",
-            look=first.look,
-            total_looks=total,
-            spent_test_sets=spent,
-            summary=f"Evaluated on an untouched test set: look {first.look} of {total}.",
-        )
-    return Standing(
-        status="fitted_on_spent_test_set" if spent else "not_evaluated",
-        look=None,
-        total_looks=None,
-        spent_test_sets=spent,
-        summary="Fitted on a spent test set, and not evaluated since."
-        if spent
-        else "Not yet evaluated.",
-    )
+        look, total = evaluations[0].look, evaluations[0].look + evaluations[0].looks_since
+        status = "evaluated"
+        summary = f"Evaluated on an untouched test set: look {look} of {total}."
+    elif spent:
+        status = "fitted_on_spent_test_set"
+        summary = "Fitted on a spent test set, and not evaluated since."
+    return {
+        "status": status,
+        "look": look,
+        "total_looks": total,
+        "spent_test_sets": spent,
+        "summary": summary,
+    }

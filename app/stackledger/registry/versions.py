@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from stackledger.access import Caller
@@ -11,15 +12,14 @@ from stackledger.evaluations.records import evaluations_by_fit
 from stackledger.ledger.chain import Action, open_book
 from stackledger.ledger.records import write_vouched
 from stackledger.registry.entries import (
-    amend_entry,
+    count_version,
     current_aliases,
     find_entry,
-    read_entry,
     require_active,
 )
 from stackledger.registry.standing import spent_test_sets, standing_of
 from stackledger.schemas.common import Page
-from stackledger.schemas.fits import FitSummary
+from stackledger.schemas.evaluations import EvaluationBrief
 from stackledger.schemas.queries import PageQuery
 from stackledger.schemas.registry import Version, VersionRequest
 from stackledger.storage import Store
@@ -35,6 +35,8 @@ _VERSIONS = (
         registry_versions.c.name == bindparam("name"),
     )
 )
+_COLUMNS = [str(column.name) for column in _VERSIONS.selected_columns]
+_FIELDS, _BRIEF = tuple(Version.model_fields), set(EvaluationBrief.model_fields)
 _ONE = _VERSIONS.where(registry_versions.c.version == bindparam("version"))
 _OF_FIT = select(registry_versions.c.version).where(
     registry_versions.c.fit_id == bindparam("fit_id"), registry_versions.c.name == bindparam("name")
@@ -57,10 +59,9 @@ def register_version(
         connection = book.connection
         if known := connection.scalar(_OF_FIT, {"fit_id": fit.id, "name": name}):
             return read_version(connection, fit.project, name, known), False
-        if entry := read_entry(connection, fit.project, name):
+        if entry := count_version(connection, fit.project, name):
             require_active(entry)
-            number = entry.latest_version + 1
-            amend_entry(connection, fit.project, name, latest_version=number)
+            number = entry.latest_version
         else:
             number = 1
             first = {"name": name, "archived": False, "latest_version": number}
@@ -69,14 +70,15 @@ def register_version(
             )
         facts = {"version": number, "fit_id": fit.id, "description": request.description}
         row = write_vouched(book, Action.VERSION_REGISTERED, name, facts | {"name": name}, **facts)
-        return _views(connection, [row | {"document": fit.document}], {})[0], True
+        (view,) = _views(connection, [row | {"document": fit.document}], {})
+    return Version.model_validate(view), True
 
 
 def read_version(connection: Connection, project: str, name: str, number: int) -> Version:
     rows = connection.execute(_ONE, {"project": project, "name": name, "version": number}).all()
     if not rows:
         raise no_such_version(find_entry(connection, project, name))
-    return _stored_views(connection, project, name, rows)[0]
+    return Version.model_validate(_stored_views(connection, project, name, rows)[0])
 
 
 def no_such_version(entry: Row[Any]) -> NotFoundError:
@@ -84,37 +86,40 @@ def no_such_version(entry: Row[Any]) -> NotFoundError:
 
 
 def list_versions(store: Store, project: str, name: str, query: PageQuery) -> Page[Version]:
+    return Page[Version].model_validate_json(render_versions(store, project, name, query))
+
+
+def render_versions(store: Store, project: str, name: str, query: PageQuery) -> bytes:
+    """A page as JSON, cut from the stored documents: models would take most of the time."""
     statement = _VERSIONS.params(project=project, name=name)
     with store.database.read() as connection:
         find_entry(connection, project, name)
         rows, cursor = fetch_page(connection, statement, [registry_versions.c.version], query)
         items = _stored_views(connection, project, name, rows)
-    return Page[Version](items=items, next_cursor=cursor)
+    return orjson.dumps({"items": items, "next_cursor": cursor}, option=orjson.OPT_UTC_Z)
 
 
 def _stored_views(
     connection: Connection, project: str, name: str, rows: Sequence[Row[Any]]
-) -> list[Version]:
+) -> list[dict[str, Any]]:
     aliases = current_aliases(connection, project, [name])[name]
-    return _views(connection, [row._asdict() for row in rows], aliases)
+    return _views(connection, [dict(zip(_COLUMNS, row, strict=False)) for row in rows], aliases)
 
 
 def _views(
     connection: Connection, rows: list[dict[str, Any]], aliases: dict[str, int]
-) -> list[Version]:
-    summaries = [FitSummary.model_validate_json(row["document"]) for row in rows]
-    evaluations = evaluations_by_fit(connection, [fit.id for fit in summaries])
-    spent = spent_test_sets(connection, [fit.matrix_id for fit in summaries])
-    return [
-        Version.model_validate(
-            vars(fit)
-            | row
-            | {
-                "created_at": to_datetime(row["created_at"]),
-                "aliases": [alias for alias, number in aliases.items() if number == row["version"]],
-                "standing": standing_of(evaluations[fit.id], spent[fit.matrix_id]),
-                "evaluations": evaluations[fit.id],
-            }
-        )
-        for row, fit in zip(rows, summaries, strict=True)
-    ]
+) -> list[dict[str, Any]]:
+    """The fields of `Version`, in plain types."""
+    documents = [orjson.loads(row["document"]) for row in rows]
+    evaluations = evaluations_by_fit(connection, [fit["id"] for fit in documents])
+    spent = spent_test_sets(connection, [fit["matrix_id"] for fit in documents])
+    views = []
+    for row, fit in zip(rows, documents, strict=True):
+        looks = evaluations[fit["id"]]
+        fit |= row
+        fit["created_at"] = to_datetime(row["created_at"])
+        fit["aliases"] = [alias for alias, number in aliases.items() if number == row["version"]]
+        fit["standing"] = standing_of(looks, spent[fit["matrix_id"]])
+        fit["evaluations"] = [orjson.loads(look.model_dump_json(include=_BRIEF)) for look in looks]
+        views.append({field: fit[field] for field in _FIELDS})
+    return views

@@ -1,5 +1,6 @@
 """The two long-running processes: the server, and a worker for analyses."""
 
+import gc
 import signal
 import sys
 import threading
@@ -26,8 +27,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
     print(
         f"stackledger: http://{host}:{port} (API reference at /docs)", file=sys.stderr, flush=True
     )
+    app = create_app(settings)
+    gc.freeze()  # Or each full collection would walk all that the imports made.
     uvicorn.run(
-        create_app(settings),
+        app,
         host=host,
         port=port,
         log_config=None,

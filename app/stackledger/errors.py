@@ -1,5 +1,6 @@
 """Every failure that a caller can act on, shared by the service, the library and the client."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 
@@ -18,6 +19,11 @@ class StackledgerError(Exception):
 
 class InvalidInputError(StackledgerError, ValueError):
     status, code, title = 422, "invalid-input", "The input cannot be used"
+
+    @classmethod
+    def of_fields(cls, faults: Iterable[Mapping[str, Any]]) -> "InvalidInputError":
+        """From the `errors()` of a pydantic model, without echoing the input."""
+        return cls(" ".join(f"{fault['loc'][0]}: {fault['msg']}." for fault in faults))
 
 
 class NotCertifiedError(StackledgerError):

@@ -35,8 +35,7 @@ def _as_plain_error() -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
-        raise InvalidInputError(" ".join(causes)) from None
+        raise InvalidInputError.of_fields(error.errors()) from None
 
 
 def _settings(data_dir: Path | None) -> "Settings":

@@ -31,5 +31,4 @@ def query_of(request: Request, model: type[Query], **fixed: Any) -> Query:
     try:
         return model.model_validate(stated | fixed)
     except ValidationError as error:
-        causes = (f"{cause['loc'][0]}: {cause['msg']}." for cause in error.errors())
-        raise InvalidInputError(" ".join(causes)) from None
+        raise InvalidInputError.of_fields(error.errors()) from None

@@ -146,10 +146,6 @@ class Units:
             return str(self._subjects.names[code])
         return f"row {code + 1}" if self._row_names is None else str(self._row_names[code])
 
-    def describe(self, unit: int) -> str:
-        unnamed = self._subjects is None and self._row_names is None
-        return self.name(unit) if unnamed else f"{self.noun} {self.name(unit)!r}"
-
 
 def weighted(per_row: Floats, row_weights: Floats | None) -> Floats:
     """Values times row weights, along the last axis. A weightless row gives 0 even if infinite."""

@@ -2,21 +2,16 @@
 
 import errno
 import hashlib
-import mmap
-import os
 import secrets
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from obstore.exceptions import BaseError as ObjectStoreError
-from obstore.store import S3Store
 
 from stackledger.errors import (
     DamagedBlobError,
@@ -24,12 +19,11 @@ from stackledger.errors import (
     StorageFullError,
     UnavailableError,
 )
+from stackledger.storage.bucket import Bucket
 from stackledger.storage.encoding import sha256
+from stackledger.storage.folder import Folder
 
 Chunks = Sequence[bytes | memoryview]
-
-_ABANDONED_SECONDS = 3600
-_S3_PART_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,7 @@ class Blobs:
 
     @classmethod
     def in_folder(cls, folder: Path) -> "Blobs":
-        return cls(_Folder(folder))
+        return cls(Folder(folder))
 
     @classmethod
     def at(cls, url: str) -> "Blobs":
@@ -72,7 +66,7 @@ class Blobs:
         if parts.scheme == "file":
             return cls.in_folder(Path(url2pathname(parts.netloc + parts.path)))
         if parts.scheme == "s3":
-            return cls(_Bucket(url))
+            return cls(Bucket(url))
         raise InvalidInputError("STACKLEDGER_BLOB_URL must begin with file:// or s3://.")
 
     def put(self, project: str, blob: Blob) -> None:
@@ -131,84 +125,3 @@ def _explained() -> Iterator[None]:
         raise UnavailableError(
             "The blob store cannot be reached; the server's log has the cause."
         ) from error
-
-
-class _Folder:
-    """Not obstore's folder store, which cannot fsync: a blob must be durable before its row."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._incoming = root / "incoming"
-        self._incoming.mkdir(parents=True, exist_ok=True)
-        for leftover in self._incoming.iterdir():
-            with suppress(FileNotFoundError):
-                if leftover.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    leftover.unlink()
-
-    def put(self, key: str, chunks: Chunks) -> None:
-        target = self._root / key
-        if not target.parent.is_dir():
-            target.parent.mkdir(exist_ok=True)
-            _sync_folder(self._root)
-        partial = self._incoming / secrets.token_hex(16)
-        try:
-            with partial.open("xb") as file:
-                file.writelines(chunks)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-        _sync_folder(target.parent)
-
-    def get(self, key: str) -> memoryview:
-        with (self._root / key).open("rb") as file:
-            if os.fstat(file.fileno()).st_size == 0:
-                return memoryview(b"")  # An empty file cannot be mapped.
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-
-    def find(self, key: str) -> None:
-        (self._root / key).stat()
-
-    def delete(self, key: str) -> None:
-        (self._root / key).unlink()
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "nt":  # Windows cannot open a folder, and journals the rename itself.
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-class _Bucket:
-    """Endpoint and credentials come from the usual `AWS_*` variables."""
-
-    def __init__(self, url: str) -> None:
-        # The default retries for minutes; a caller is better served by a prompt 503.
-        self._store = S3Store.from_url(
-            url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
-        )
-
-    def put(self, key: str, chunks: Chunks) -> None:
-        if sum(map(len, chunks)) <= _S3_PART_BYTES:
-            self._store.put(key, b"".join(chunks), use_multipart=False)
-            return
-        parts = (
-            bytes(chunk[start : start + _S3_PART_BYTES])
-            for chunk in chunks
-            for start in range(0, len(chunk), _S3_PART_BYTES)
-        )
-        self._store.put(key, parts, chunk_size=_S3_PART_BYTES, max_concurrency=4)
-
-    def get(self, key: str) -> memoryview:
-        return memoryview(self._store.get(key).bytes())
-
-    def find(self, key: str) -> None:
-        self._store.head(key)
-
-    def delete(self, key: str) -> None:
-        self._store.delete(key)

@@ -18,7 +18,9 @@ from tests.harness import (
 
 
 def in_process(values, kind, **requested):
-    data = stacking.Dataset(tuple(names(values.shape[1])), np.asfortranarray(values))
+    data = stacking.Dataset(
+        tuple(names(values.shape[1])), np.asfortranarray(values), row_noun="subject"
+    )
     options = stacking.resolve_options("scores", data.models)
     analysis = stacking.resolve_analysis(kind, options, n_rows=len(values), **requested)
     return json.loads(json.dumps(jsonable(stacking.run_analysis(data, options, analysis))))

@@ -135,3 +135,20 @@ def test_two_fits_are_compared(api):
     assert comparison["weights"]["m1"] == {"first": 0.25, "second": None, "difference": -0.25}
     assert (comparison["same_data"], list(comparison["data"])) == (True, ["models"])
     assert comparison["objective_difference"] == approx(second["objective"] - first["objective"])
+
+
+def test_rounding_is_no_win_over_identical_models(api):
+    fit = api.fit(api.upload(np.repeat(scores(1, 30, 1), 3, axis=1)))
+    evaluation = api.evaluate(fit, api.upload(np.repeat(scores(2, 300, 1), 3, axis=1), "test"))
+    assert "the same as" in evaluation["verdict"]
+    assert {comparison["difference"] for comparison in evaluation["comparisons"]} == {0}
+
+
+@pytest.mark.parametrize(
+    ("scale", "cell"), [("log_density", -1.7e308), ("minus_two_log", 1e300), ("prediction", 1e140)]
+)
+def test_a_cell_that_would_overflow_a_sum_is_refused_with_the_limit(api, scale, cell):
+    response = api.try_upload([[1, 2], [3, cell]], scale=scale, y=[1, 2])
+    problem = refused(response, 422)
+    assert (problem["row"], problem["column"]) == (2, "m1")
+    assert "1e100" in problem["detail"]

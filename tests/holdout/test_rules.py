@@ -189,7 +189,7 @@ def test_erasing_frees_the_values_and_keeps_the_history(service, deployment):
     fit = service.fit(matrix)
     assert service.erase(matrix)["erased"]
     left = b"".join(path.read_bytes() for path in deployment.data_dir.glob("blobs/*/*"))
-    assert len(left) < values.nbytes / 3
+    assert len(left) < values.nbytes / 2
     assert values[0, 0].tobytes() not in left
     assert b"private" not in left
     refused(service.try_fit(matrix, method="equal"), 409, "erased")
@@ -203,6 +203,23 @@ def test_erasing_frees_the_values_and_keeps_the_history(service, deployment):
     assert (restored["id"], restored["erased"]) == (matrix["id"], False)
     assert ok(service.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
     assert service.verification()["valid"]
+
+
+def test_an_erased_matrix_is_known_by_the_models_that_were_fitted(api):
+    values, models = scores(1, 40, 9), list("ABCDEFGHI")
+    matrix = api.upload(values, models=models)
+    fit = api.fit(matrix, models=["G", "H"])
+    api.erase(matrix)
+    test = api.upload(values[:, 6:8], "test", models=["G", "H"])
+    refused(api.try_evaluate(fit, test), 409, "test-set-spent")
+
+
+def test_an_outcome_outside_the_domain_of_the_loss_is_refused_on_the_record(api):
+    fit = api.fit(api.upload(-scores(1), scale="prediction", y=range(1, 31)), loss="gamma")
+    test = api.upload(-scores(2), "test", scale="prediction", y=[0, 5] * 15)
+    assert "positive" in refused(api.try_evaluate(fit, test), 422)["detail"]
+    assert len(api.items("/v1/ledger", action="evaluation.refused", concerns=test["id"])) == 1
+    assert api.matrix(test)["state"] == "sealed"
 
 
 def test_erasing_spares_another_matrix_with_the_same_values(api):

@@ -136,6 +136,22 @@ def hidden_among_others(rng, copy, spare):
     return _with(copy, np.r_[spare.values, copy.values], y=y)
 
 
+def resampled(rng, copy, spare):
+    return rows_of(copy, rng.integers(copy.n_rows, size=copy.n_rows))
+
+
+def among_others_with_a_repeat(rng, copy, spare):
+    others = rows_of(spare, [0, *range(spare.n_rows)])
+    return shuffled(rng, hidden_among_others(rng, copy, others), None)
+
+
+def among_others_with_a_model_rescored(rng, copy, spare):
+    values = copy.values.copy()
+    if len(copy.models) > 2:
+        values[:, rng.integers(len(copy.models))] *= rng.uniform(0.5, 0.9, copy.n_rows)
+    return shuffled(rng, hidden_among_others(rng, _with(copy, values), spare), None)
+
+
 def columns_reordered(rng, copy, spare):
     return _columns(copy, rng.permutation(len(copy.models)))
 
@@ -195,6 +211,9 @@ _SINGLE = (
     shuffled,
     subset,
     hidden_among_others,
+    resampled,
+    among_others_with_a_repeat,
+    among_others_with_a_model_rescored,
     *_COLUMNS,
     all_but_two_renamed,
     all_renamed,

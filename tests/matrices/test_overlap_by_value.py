@@ -95,11 +95,17 @@ def test_the_same_outcomes_in_order_reveal_refitted_models():
 
 
 @pytest.mark.parametrize(
-    "y", [np.zeros(200), np.repeat([0.0, 1], 100), np.tile([0.0, 1, 2, 3], 50)]
+    "y",
+    [
+        np.zeros(200),
+        np.repeat([0.0, 1], 100),
+        np.tile([0.0, 1, 2, 3], 50),
+        np.tile([0.5, 1, 2.5, 5, 10, 25, 50, 100], 3),
+    ],
 )
 def test_constant_sorted_or_cyclic_outcomes_prove_nothing(y):
     rng = np.random.default_rng(5)
-    first, second = (replace(splits.regression(rng, 200, 3), y=y) for _ in range(2))
+    first, second = (replace(splits.regression(rng, len(y), 3), y=y) for _ in range(2))
     assert not shared_units(first, second)
 
 
@@ -108,6 +114,21 @@ def test_hand_typed_matrices_may_share_a_row(transform):
     stacking = [[0.8, 0.2], [0.3, 0.6], [1 / 3, 2 / 3]]
     test = [[0.8, 0.2], [1 / 3, 2 / 3], [0.5, 0.9], [0.1, 0.4]]
     assert not shared_units(content(transform(stacking)), content(transform(test)))
+
+
+@pytest.mark.parametrize("n_rows", [3, 10, 500])
+def test_models_that_differ_by_a_constant_do_not_make_all_rows_alike(n_rows):
+    first, second = -np.random.default_rng(7).gamma(2, size=(2, n_rows, 1)) - [0, 0.001]
+    assert not shared_units(content(first), content(second))
+    assert shared_units(content(first), content(first[::-1])).n_rows == n_rows
+
+
+@pytest.mark.parametrize("n_rows", [30, 3000])
+def test_every_copy_of_a_doubled_matrix_is_linked(n_rows):
+    rng = np.random.default_rng(8)
+    original = splits.independent(rng, n_rows, 3)
+    links = shared_units(rows_of(original, rng.permutation(2 * n_rows) % n_rows), original)
+    assert (links.n_rows, links.flipped().n_rows) == (2 * n_rows, n_rows)
 
 
 def test_links_survive_storage_and_carry_marks_across():

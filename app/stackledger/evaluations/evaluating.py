@@ -8,7 +8,7 @@ from sqlalchemy import Connection, update
 
 from stackledger import stacking
 from stackledger.access import Caller
-from stackledger.errors import RefusedError
+from stackledger.errors import InvalidInputError, RefusedError
 from stackledger.evaluations.caveats import Caveats, find_caveats, later_look
 from stackledger.evaluations.records import read_evaluation
 from stackledger.fits.records import find_fit, options_of, stack_of
@@ -49,7 +49,8 @@ def create_evaluation(
             expected = _attempt(connection, fit, request)
     scored = {}
     if expected and not expected.repeats:
-        scored[expected.fingerprint] = _score(store, expected)
+        with suppress(InvalidInputError):
+            scored[expected.fingerprint] = _score(store, expected)
 
     with open_book(store, project, caller.name) as book:
         try:
@@ -59,7 +60,11 @@ def create_evaluation(
         if attempt.repeats:
             note_repeat(book, Action.EVALUATION_REPEATED, attempt.repeats, request)
             return read_evaluation(book.connection, attempt.repeats), False
-        result, caveats = scored.get(attempt.fingerprint) or _score(store, attempt)
+        try:
+            result, caveats = scored.get(attempt.fingerprint) or _score(store, attempt)
+        except InvalidInputError as error:
+            # That an outcome lies outside the loss's domain is itself a glimpse of the test set.
+            book.refuse(Action.EVALUATION_REFUSED, request.matrix_id, error, fit_id=fit.id)
         evaluation_id = _record(book, request, attempt, result, caveats)
         return read_evaluation(book.connection, evaluation_id), True
 

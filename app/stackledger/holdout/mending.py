@@ -20,6 +20,7 @@ from stackledger.matrices.overlap.search import OverlapSearch, counterparts
 from stackledger.matrices.overlap.specimen import Specimen
 from stackledger.matrices.overlap.trace import encode_trace
 from stackledger.matrices.records import StoredMatrix, amend_matrix, find_matrix, read_matrix_row
+from stackledger.schemas.fits import FitSummary
 from stackledger.schemas.matrices import CohortCorrection
 from stackledger.storage import Store
 from stackledger.storage.schema import evaluations, fits, matrices
@@ -78,7 +79,12 @@ def correct_cohort(
 def erase_values(store: Store, caller: Caller, matrix_id: str, reason: str | None) -> None:
     with _locked(store, caller, matrix_id) as (book, matrix):
         if not matrix.erased:
-            trace = encode_trace(decode(store.blobs, matrix.project, matrix.layout))
+            documents = select(fits.c.document).where(fits.c.matrix_id == matrix.id)
+            fitted = [
+                FitSummary.model_validate_json(document).weights
+                for document in book.connection.scalars(documents)
+            ]
+            trace = encode_trace(decode(store.blobs, matrix.project, matrix.layout), fitted)
             store.blobs.put(matrix.project, trace)
             amend_matrix(book.connection, matrix.id, trace_blob=trace.sha256)
             book.append(Action.MATRIX_ERASED, matrix.id, reason=reason, trace_sha256=trace.sha256)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from stackledger.errors import NotFoundError, RefusedError
+from stackledger.errors import NotFoundError, StackledgerError
 from stackledger.schemas.ledger import Head
 from stackledger.storage import Store
 from stackledger.storage.encoding import digest, json_text, now
@@ -111,7 +111,7 @@ class Book:
         self.next_time += 1
 
     def refuse(
-        self, action: Action, concerns: str, refusal: RefusedError, /, **details: Any
+        self, action: Action, concerns: str, refusal: StackledgerError, /, **details: Any
     ) -> NoReturn:
         """Commit the refusal as an entry, then raise it."""
         self.append(action, concerns, code=refusal.code, detail=refusal.detail, **details)

@@ -19,18 +19,17 @@ from stackledger.tables import canonical_ids
 
 Locate = Callable[[int], str]
 
-_LARGEST = sys.float_info.max
 # Squares of these, summed over any admitted number of rows, stay finite.
 _MAX_MAGNITUDE = 1e100
 _BOUNDS: dict[Scale, tuple[float, float, str]] = {
-    "log_density": (-math.inf, _MAX_MAGNITUDE, "A log density may be -inf, but not +inf."),
+    "log_density": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "A log density is -inf, or within 1e100."),
     "density": (
         0.0,
-        _LARGEST,
+        sys.float_info.max,
         "A density is finite and not negative. If these are logs, declare scale=log_density.",
     ),
-    "minus_two_log": (-_MAX_MAGNITUDE, math.inf, "-2 log density may be +inf, but not -inf."),
-    "prediction": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "A prediction is a finite number."),
+    "minus_two_log": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "-2 log density is +inf, or within 1e100."),
+    "prediction": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "A prediction is finite, and within 1e100."),
 }
 _IMPOSSIBLE: dict[Scale, float] = {
     "log_density": -math.inf,
@@ -81,10 +80,11 @@ def check_model_names(models: Sequence[str]) -> None:
 def check_cells(values: Floats, scale: Scale, models: Sequence[str], locate: Locate) -> None:
     """NaN passes here: where it is not allowed, reading has refused it."""
     low, high, rule = _BOUNDS[scale]
-    too_low = low > -math.inf and np.fmin.reduce(values, axis=None) < low
-    too_high = high < math.inf and np.fmax.reduce(values, axis=None) > high
-    if too_low or too_high:
-        row, column = divmod(int(((values < low) | (values > high)).argmax()), len(models))
+    if not (np.fmin.reduce(values, axis=None) < low or np.fmax.reduce(values, axis=None) > high):
+        return
+    outside = ((values < low) | (values > high)) & (values != _IMPOSSIBLE.get(scale, math.nan))
+    if outside.any():
+        row, column = divmod(int(outside.argmax()), len(models))
         cell = values[row, column]
         found = f"{cell:+}" if math.isinf(cell) else "negative" if cell < 0 <= low else "too large"
         raise InvalidInputError(

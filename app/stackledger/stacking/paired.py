@@ -9,6 +9,8 @@ from scipy.special import stdtrit
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.dataset import Units
 
+_ROUNDING = 1e-13
+
 
 class Paired(NamedTuple):
     """None stands for undefined: one unit has no spread, and -inf minus -inf no value."""
@@ -21,7 +23,12 @@ class Paired(NamedTuple):
 def paired_difference(first: Floats, second: Floats, units: Units, level: float = 0.95) -> Paired:
     """First minus second, from each row's part of the two totals, with a t interval."""
     with np.errstate(invalid="ignore", over="ignore"):
-        differences = units.sums(first - second)
+        gaps = first - second
+        # A mixture of equal models misses their score by rounding, always in the same direction.
+        sizes = np.minimum(np.abs(first), np.abs(second))
+        if np.abs(gaps).sum() < _ROUNDING * sizes.sum():
+            gaps[:] = 0.0
+        differences = units.sums(gaps)
         total = float(differences.sum())
         if not math.isfinite(total) or units.count < 2:
             return Paired(None if math.isnan(total) else total, None, None)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from stackledger.matrices.overlap.alignment import alignments
+from stackledger.matrices.overlap.changed_columns import unchanged_columns
 from stackledger.matrices.overlap.evidence import match_rows
 from stackledger.matrices.overlap.links import Links
 from stackledger.matrices.overlap.precision import resolution
@@ -47,6 +48,10 @@ def _match_sheets(one: Specimen, other: Specimen) -> Links | None:
     if comparable and may_share_rows(one, other, anchors):
         links = match_rows(one.sheet, other.sheet, by_name, whole=_covers(one, other, len(shared)))
         links = links or match_run(one, other, anchors)
+    if not links and 1 < len(unchanged := unchanged_columns(one, other, shared)) < len(shared):
+        links = match_rows(
+            one.sheet, other.sheet, [(name, name) for name in unchanged], whole=False
+        )
     if links or one.n_rows != other.n_rows:
         return links
     renamed = len(set(shared) - {OUTCOME}) < 2

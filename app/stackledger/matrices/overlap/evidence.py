@@ -16,7 +16,8 @@ from stackledger.matrices.overlap.crowding import FEWEST_ROWS, has_excess_pairs
 from stackledger.matrices.overlap.links import Indices, Links
 from stackledger.matrices.overlap.pool import Pool
 from stackledger.matrices.overlap.precision import resolution
-from stackledger.matrices.overlap.sheet import FLOOR, Sheet, points_of
+from stackledger.matrices.overlap.repeats import Repeats, too_many_shared
+from stackledger.matrices.overlap.sheet import FLOOR, Sheet, points_of, usual_slack
 from stackledger.matrices.scales import Floats
 
 CHANCE = 1e-7
@@ -48,6 +49,11 @@ class _Side:
         block = sheet.block(names)
         return cls(sheet, block, sheet.slack(block), np.arange(len(block)))
 
+    def only(self, positions: Indices) -> "_Side":
+        """Those rows, numbered afresh."""
+        rows = np.arange(len(positions))
+        return _Side(self.sheet, self.block[positions], self.slack[positions], rows)
+
     def without(self, positions: Indices) -> "_Side":
         kept = np.delete(np.arange(len(self.rows)), positions)
         return _Side(self.sheet, self.block[kept], self.slack[kept], self.rows[kept])
@@ -62,9 +68,27 @@ def match_rows(
         columns = [columns[i] for i in np.argsort(-variety, kind="stable")[:_MAX_COLUMNS]]
     first = _Side.of(one, [name for name, _ in columns])
     second = _Side.of(other, [name for _, name in columns])
-    has_levels = one.has_levels and other.has_levels
+    return _match_sides(first, second, whole) or _match_distinct_rows(first, second)
+
+
+def _match_distinct_rows(first: _Side, second: _Side) -> Links | None:
+    """As after a resample, or a row pasted twice: the repeats hide rows that are precise."""
+    here, there = Repeats.of(first.block), Repeats.of(second.block)
+    most = min(len(here.counts), len(there.counts))
+    if not (here.n_pairs or there.n_pairs) or not too_many_shared(here, there, most):
+        return None
+    if not (_has_many_digits(first) and _has_many_digits(second)):
+        return None
+    links = _match_sides(first.only(here.first_rows), second.only(there.first_rows), whole=False)
+    if links is None or not too_many_shared(here, there, min(links.n_rows, links.flipped().n_rows)):
+        return None
+    return links.spread(here.kind_of_row).flipped().spread(there.kind_of_row).flipped()
+
+
+def _match_sides(first: _Side, second: _Side, whole: bool) -> Links | None:
+    has_levels = first.sheet.has_levels and second.sheet.has_levels
     centrings = [False] if has_levels else []
-    if len(columns) > 1 and (one.is_log or not has_levels):
+    if first.block.shape[1] > 1 and (first.sheet.is_log or not has_levels):
         centrings.append(True)
 
     # Rows are set aside as they are found, since one upload may disguise some and not others.
@@ -91,12 +115,14 @@ def _find(first: _Side, second: _Side, centred: bool, chance: float, whole: bool
     n_rows = len(first.rows)
     points = points_of(np.concatenate([first.block, second.block]), centred=centred)
     slack = np.concatenate([first.slack, second.slack])
+    if centred and np.ptp(points, axis=0).max() <= 2 * usual_slack(slack):
+        return None  # The models differ by constants, so centring makes all rows alike.
     shifted = centred and first.sheet.has_levels and second.sheet.has_levels
     may_be_equal = (
         whole
         and n_rows == len(second.rows)
         and _sorted_alike(points[:n_rows], points[n_rows:], 2 * slack.max())
-        and not (shifted and (n_rows < _MIN_SHIFTED_ROWS or not np.ptp(points, axis=0).any()))
+        and not (shifted and n_rows < _MIN_SHIFTED_ROWS)
     )
     is_large = len(points) >= FEWEST_ROWS
     if is_large and not (may_be_equal or has_excess_pairs(points, slack, n_rows, chance)):
@@ -184,6 +210,11 @@ def _variety(block: Floats) -> Floats:
     ordered = np.sort(block, axis=0)
     variety: Floats = (1 + (ordered[1:] != ordered[:-1]).sum(axis=0)) / len(block)
     return variety
+
+
+def _has_many_digits(side: _Side) -> bool:
+    steps = resolution(side.block[:_MAX_WITNESSES], is_log=side.sheet.is_log).min(axis=1)
+    return bool(np.median(steps / side.slack[:_MAX_WITNESSES]) <= 2)
 
 
 def _is_continuous(side: _Side, n_pooled: int) -> bool:

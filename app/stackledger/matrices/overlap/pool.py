@@ -7,8 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from stackledger.matrices.overlap.hashing import hash_rows
 from stackledger.matrices.overlap.links import Indices, Links, Mask
+from stackledger.matrices.overlap.repeats import Repeats
 from stackledger.matrices.scales import Floats
 
 # Three copies of a row already show that it is not one of a pair, and a k-d tree is quadratic on
@@ -27,13 +27,10 @@ class Pool:
     def __init__(self, points: Floats, slack: Floats, n_first: int) -> None:
         """The first `n_first` points come from the first matrix, the rest from the second."""
         self.n_first, self.n_second = n_first, len(points) - n_first
-        side = (np.arange(len(points)) >= n_first).astype(np.uint64)
-        keys = hash_rows([side, *(c.view(np.uint64) for c in points.T + 0.0)], len(points))
-        _, first, self._kind_of_row, counts = np.unique(
-            keys, return_index=True, return_inverse=True, return_counts=True
-        )
-        self._kind = np.repeat(np.arange(len(first)), np.minimum(counts, _COPIES_KEPT))
-        self.source: Indices = first[self._kind]
+        kinds = Repeats.of(np.column_stack([points, np.arange(len(points)) >= n_first]))
+        self._kind_of_row = kinds.kind_of_row
+        self._kind = np.repeat(np.arange(len(kinds.counts)), kinds.counts.clip(max=_COPIES_KEPT))
+        self.source: Indices = kinds.first_rows[self._kind]
         """For each member of the pool, its position among the given points."""
         self.points = points[self.source]
         self.slack = slack[self.source]

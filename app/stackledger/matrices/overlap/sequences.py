@@ -12,7 +12,7 @@ from stackledger.matrices.overlap.specimen import Specimen
 
 _CHANCE = 1e-6
 _SAMPLE = 64
-_LONGEST_PATTERN = 16
+_LONGEST_PATTERN = 32
 
 
 def match_run(one: Specimen, other: Specimen, names: tuple[str, ...]) -> Links | None:
@@ -57,8 +57,10 @@ def same_outcomes(one: Specimen, other: Specimen) -> bool:
 
 def _information(sequence: np.ndarray, possible_values: float = 0.0) -> float:
     """Roughly minus the log chance that another sample repeats it. Runs and cycles tell little."""
-    lags = range(1, min(_LONGEST_PATTERN, len(sequence) // 4) + 1)
-    changes = (1 + np.count_nonzero(sequence[lag:] != sequence[:-lag]) for lag in lags)
+    lags = range(1, min(_LONGEST_PATTERN, len(sequence) // 2) + 1)
+    changes = [1 + np.count_nonzero(sequence[lag:] != sequence[:-lag]) for lag in lags]
+    # A long lag compares few places, so it counts only as an exact cycle.
+    changes = [n for lag, n in enumerate(changes, 1) if n == 1 or 4 * lag <= len(sequence)]
     choices = float(len(np.unique(sequence)))
     if choices == len(sequence):
         choices = max(choices, possible_values)

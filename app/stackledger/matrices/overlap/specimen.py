@@ -13,7 +13,7 @@ from cachetools import RRCache
 from stackledger.matrices.codec import IdColumn, Layout, decode, decode_ids
 from stackledger.matrices.content import Content, labels_of
 from stackledger.matrices.overlap.links import Indices
-from stackledger.matrices.overlap.sheet import OUTCOME, Sheet, anchors_of
+from stackledger.matrices.overlap.sheet import OUTCOME, Sheet
 from stackledger.matrices.overlap.trace import decode_trace
 from stackledger.matrices.records import StoredMatrix
 from stackledger.schemas.common import Unit
@@ -60,7 +60,9 @@ class Specimen:
 
         def read_sheet() -> Sheet:
             if trace is not None:
-                return decode_trace(store.blobs.get(project, trace), layout)
+                return decode_trace(
+                    store.blobs.get(project, trace), layout.n_rows, layout.scale == "prediction"
+                )
             unlabelled = {"ids": (), "ids_blob": None, "attributes": (), "attributes_blob": None}
             return Sheet.of(decode(store.blobs, project, layout.model_copy(update=unlabelled)))
 
@@ -91,9 +93,9 @@ class Specimen:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The sheet's columns, known without reading it."""
+        """The sheet's columns, known without reading it each time."""
         if not self.has_levels:
-            return frozenset(anchors_of(self.layout.models))
+            return frozenset(self.remember("names", lambda: tuple(self.sheet.columns)))
         return frozenset(self.layout.models) | ({OUTCOME} if self.is_prediction else set())
 
     @property

@@ -61,6 +61,7 @@ def test_large_crowded_matrices(family, n_models, n_exact, n_rounded):
         return rows_of(both, n - n_shared + rng.permutation(n))
 
     assert not shared_units(first, sharing(0))
+    assert not shared_units(first, splits.rounded(rng, sharing(0), None))
     assert sorted(shared_units(first, sharing(n_exact)).rows) == list(range(n - n_exact, n))
     linked = shared_units(first, splits.rounded(rng, sharing(n_rounded), None)).rows
     assert set(linked) >= set(range(n - n_rounded, n))

@@ -6,9 +6,9 @@ import numpy as np
 
 from stackledger.matrices.overlap.alignment import alignments
 from stackledger.matrices.overlap.changed_columns import unchanged_columns
-from stackledger.matrices.overlap.evidence import match_rows
 from stackledger.matrices.overlap.links import Links
 from stackledger.matrices.overlap.precision import resolution
+from stackledger.matrices.overlap.rows import match_rows
 from stackledger.matrices.overlap.screen import may_share_rows
 from stackledger.matrices.overlap.sequences import match_run, same_outcomes
 from stackledger.matrices.overlap.sheet import OUTCOME, anchors_of

@@ -33,7 +33,8 @@ def too_many_shared(one: Repeats, other: Repeats, n_shared: int) -> bool:
     """Whether so many distinct rows in common are more than the repeats can account for."""
     a, b = len(one.kind_of_row), len(other.kind_of_row)
     share_across = 2 * a * b / ((a + b) * (a + b - 1))
-    chances = [bdtrc(n_shared - 1, n_shared + one.n_pairs + other.n_pairs, share_across)]
+    n_pairs = n_shared + one.n_pairs + other.n_pairs
+    chances = [float(bdtrc(n_shared - 1, n_pairs, share_across))]
     for plain, repeating in ((one, other), (other, one)):
         if not plain.n_pairs:
             chances.append(_chance_if_coarse(len(plain.counts), len(repeating.counts), n_shared))

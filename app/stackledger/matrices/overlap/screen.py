@@ -18,6 +18,7 @@ from stackledger.matrices.overlap.sheet import points_of, usual_slack
 from stackledger.matrices.overlap.specimen import Specimen
 
 _CELL_IN_SLACKS = 64
+_ROWS_WORTH_REMEMBERING = 10_000
 
 
 class _Anchors(NamedTuple):
@@ -57,7 +58,9 @@ def _anchors(specimen: Specimen, names: tuple[str, ...]) -> _Anchors:
             slack.astype(np.float32),
         )
 
-    return specimen.remember(("anchors", names), compute)
+    # Rows of small matrices seldom share a cell by chance, and a project may hold thousands.
+    hold = specimen.keep if specimen.n_rows < _ROWS_WORTH_REMEMBERING else specimen.remember
+    return hold(("anchors", names), compute)
 
 
 def _usual_slack(specimen: Specimen, names: tuple[str, ...]) -> float:

@@ -68,7 +68,9 @@ def search_page(
     if query.since:
         window.append(search_terms.c.created_at >= to_microseconds(query.since))
     if query.until:
-        window.append(search_terms.c.created_at < to_microseconds(query.until))
+        # SQLite seeks to one upper bound only. `+ 0` leaves that to the cursor, which is tighter.
+        created_at = search_terms.c.created_at + 0 if query.cursor else search_terms.c.created_at
+        window.append(created_at < to_microseconds(query.until))
     terms = _terms(table, wanted) or _terms(table, [_EVERY_RECORD])
     rarest, *others = _by_rarity(connection, terms, [*window, *after_cursor(keys, query.cursor)])
     statement = (

@@ -82,6 +82,22 @@ def test_a_version_shows_its_standing(api, fits):
     ]
 
 
+@pytest.mark.parametrize(
+    ("cohort", "status"), [("a", "fitted_on_spent_test_set"), ("c", "evaluated")]
+)
+def test_a_corrected_cohort_can_take_back_an_evaluation(api, cohort, status):
+    stacking = api.upload(scores(1), subjects=list(range(30)), cohort="a")
+    # Five rows are copies, and are left out. Five more have the numbers of fitted subjects.
+    values = np.vstack([scores(1)[:5], scores(2)[5:]])
+    test = api.upload(values, "test", subjects=list(range(30, 55)) + list(range(5)), cohort="b")
+    fit = ok(api.try_spend(stacking, test))
+    api.evaluate(fit, test, exclude_touched=True)
+    assert api.register("pk", fit)["standing"]["status"] == "evaluated"
+    ok(api.send("PATCH", f"/v1/matrices/{test['id']}", json={"cohort": cohort, "reason": "Typo"}))
+    assert ok(look_up(api, 1))["standing"]["status"] == status
+    assert ok(api.get(f"/v1/fits/{fit['id']}/lineage"))["standing"]["status"] == status
+
+
 def test_archiving_hides_and_never_deletes(api, fits):
     def archive(archived):
         ok(api.send("PATCH", "/v1/registry/pk", json={"archived": archived}, params=api.scoped()))

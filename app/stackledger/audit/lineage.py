@@ -62,7 +62,7 @@ def _lineage(connection: Connection, fit: FitSummary) -> Lineage:
     return Lineage(
         fit_id=fit.id,
         matrix=view(fit.matrix_id) if fit.matrix_id else None,
-        standing=standing_of(evaluations, spent),
+        standing=standing_of(connection, fit.matrix_id, evaluations, spent),
         test_sets=[view(matrix_id) for matrix_id in test_sets],
         evaluations=evaluations,
         analyses=analyses_of(connection, fit.id),

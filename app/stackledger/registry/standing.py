@@ -6,6 +6,8 @@ from typing import Any
 
 from sqlalchemy import BindParameter, Connection, bindparam, select, union
 
+from stackledger.holdout.history import History
+from stackledger.matrices.records import read_matrix_row
 from stackledger.schemas.evaluations import Evaluation
 from stackledger.storage.schema import matrices, overlaps
 
@@ -30,17 +32,31 @@ def spent_test_sets(
     return spent
 
 
-def standing_of(evaluations: Sequence[Evaluation], spent: list[str]) -> dict[str, Any]:
-    """The fields of `Standing`."""
+def standing_of(
+    connection: Connection,
+    matrix_id: str | None,
+    evaluations: Sequence[Evaluation],
+    spent: list[str],
+) -> dict[str, Any]:
+    """The fields of `Standing`, for a fit on this matrix."""
+    honest = [
+        evaluation
+        for evaluation in evaluations
+        if not (
+            matrix_id
+            and evaluation.matrix_id in spent
+            and _saw_fitted_units(connection, evaluation, matrix_id)
+        )
+    ]
     look = total = None
     status, summary = "not_evaluated", "Not yet evaluated."
-    if evaluations:
-        look, total = evaluations[0].look, evaluations[0].look + evaluations[0].looks_since
+    if honest:
+        look, total = honest[0].look, honest[0].look + honest[0].looks_since
         status = "evaluated"
         summary = f"Evaluated on an untouched test set: look {look} of {total}."
     elif spent:
         status = "fitted_on_spent_test_set"
-        summary = "Fitted on a spent test set, and not evaluated since."
+        summary = "Fitted on a spent test set, and not evaluated on other units."
     return {
         "status": status,
         "look": look,
@@ -48,3 +64,10 @@ def standing_of(evaluations: Sequence[Evaluation], spent: list[str]) -> dict[str
         "spent_test_sets": spent,
         "summary": summary,
     }
+
+
+def _saw_fitted_units(connection: Connection, evaluation: Evaluation, matrix_id: str) -> bool:
+    """The guard admits no such evaluation, but a corrected cohort can reveal one afterwards."""
+    history = History(connection, read_matrix_row(connection, evaluation.matrix_id))
+    seen = history.rows_of(use for use in history.evaluations if use.evaluation_id == evaluation.id)
+    return bool((seen & history.rows_in(matrix_id)).any())

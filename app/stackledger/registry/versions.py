@@ -119,7 +119,7 @@ def _views(
         fit |= row
         fit["created_at"] = to_datetime(row["created_at"])
         fit["aliases"] = [alias for alias, number in aliases.items() if number == row["version"]]
-        fit["standing"] = standing_of(looks, spent[fit["matrix_id"]])
+        fit["standing"] = standing_of(connection, fit["matrix_id"], looks, spent[fit["matrix_id"]])
         fit["evaluations"] = [orjson.loads(look.model_dump_json(include=_BRIEF)) for look in looks]
         views.append({field: fit[field] for field in _FIELDS})
     return views

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from stackledger.cli.exit_codes import ExitCode
 from stackledger.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def restore(folder: Path, data_dir: DataDir = None) -> None:
         verdict = "the chain verifies" if result.valid else f"FAULT: {result.faults[0].message}"
         print(f"{result.project}: {result.n_entries} entries restored; {verdict}")
     if not all(result.valid for result in verifications):
-        raise typer.Exit(1)
+        raise typer.Exit(ExitCode.NOT_VERIFIED)
 
 
 @token_app.command("create")

@@ -13,6 +13,8 @@ from tests.harness import Service, ok
 from tests.server.traffic import run_pipeline
 
 CLIENTS, PIPELINES_PER_PROJECT = 32, 25
+# Full within seconds, so that any later growth is a leak.
+CACHE_BYTES = 8_000_000
 seeds = count(1)
 
 
@@ -35,7 +37,7 @@ def work(api: Service, number: int, deadline: float) -> None:
 
 def main(seconds: float = 300) -> None:
     statuses: list[int] = []
-    with running() as (_, server), ThreadPoolExecutor(CLIENTS) as pool:
+    with running(cache_bytes=CACHE_BYTES) as (_, server), ThreadPoolExecutor(CLIENTS) as pool:
         server.http.event_hooks["response"].append(lambda got: statuses.append(got.status_code))
         deadline = time.monotonic() + seconds
         clients = [pool.submit(work, server, number, deadline) for number in range(CLIENTS)]

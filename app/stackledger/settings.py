@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     run_jobs: bool = True
     job_concurrency: PositiveInt = 2
     worker_timeout_seconds: PositiveFloat = 10
+    cache_bytes: PositiveInt = 150 * MEGABYTE
 
     max_body_bytes: PositiveInt = 1500 * MEGABYTE
     max_json_bytes: PositiveInt = 128 * MEGABYTE

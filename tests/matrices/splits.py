@@ -9,6 +9,7 @@ from stackledger.matrices.codec import encode
 from stackledger.matrices.content import Content
 from stackledger.matrices.overlap.by_value import match_values
 from stackledger.matrices.overlap.specimen import Specimen
+from stackledger.storage.cache import Cache
 from tests.harness import names
 
 
@@ -19,7 +20,7 @@ def content(values, scale="log_density", models=None, **extras):
 
 def shared_units(new, stored, new_unit="observation", stored_unit="observation"):
     one, other = (
-        Specimen.of_upload(encode(matrix)[0], unit, None, matrix)
+        Specimen.of_upload(Cache(10**8), encode(matrix)[0], unit, None, matrix)
         for matrix, unit in ((new, new_unit), (stored, stored_unit))
     )
     return match_values(one, other)

@@ -44,9 +44,10 @@ def upload_matrix(
     layout, blobs = encode(content)
     fingerprint = digest([layout.model_dump(), declaration.model_dump(include=_DECLARED)])
     is_test = declaration.role == "test"
-    search = OverlapSearch(
-        store, Specimen.of_upload(layout, declaration.unit, declaration.cohort, content)
+    specimen = Specimen.of_upload(
+        store.summaries, layout, declaration.unit, declaration.cohort, content
     )
+    search = OverlapSearch(store, specimen)
     with store.database.read() as connection:
         read_head(connection, project)
         known = _find_same(connection, project, fingerprint, declaration.cohort)

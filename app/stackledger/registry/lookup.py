@@ -1,10 +1,8 @@
 """Resolving a reference to a version: the read that pipelines make most."""
 
-import threading
 from datetime import datetime
 from typing import NamedTuple
 
-from cachetools import LRUCache
 from sqlalchemy import Connection, select
 
 from stackledger.errors import NotFoundError
@@ -23,26 +21,15 @@ class Rendered(NamedTuple):
     etag: str
 
 
-# Whatever can change an answer appends to the ledger, so an answer keyed by the chain's head is
-# right on every replica.
-_answers: LRUCache[tuple[str, str, str, datetime | None], Rendered] = LRUCache(
-    16 * 2**20, getsizeof=lambda answer: len(answer.body)
-)
-_answers_lock = threading.Lock()
-
-
 def look_up(store: Store, project: str, name: str, ref: str, as_of: datetime | None) -> Rendered:
+    def render() -> Rendered:
+        body = resolve(connection, project, name, ref, as_of).model_dump_json().encode()
+        return Rendered(body, f'"{sha256(body)[:32]}"')
+
     with store.database.read() as connection:
-        key = (read_head(connection, project).hash, name, ref, as_of)
-        with _answers_lock:
-            answer = _answers.get(key)
-        if answer is None:
-            body = resolve(connection, project, name, ref, as_of).model_dump_json().encode()
-            answer = Rendered(body, f'"{sha256(body)[:32]}"')
-            if len(body) < _answers.maxsize:
-                with _answers_lock:
-                    _answers[key] = answer
-    return answer
+        # Whatever can change an answer appends to the ledger, so an answer keyed by the chain's
+        # head is right on every replica.
+        return store.answers.get((read_head(connection, project).hash, name, ref, as_of), render)
 
 
 def resolve(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from stackledger.errors import BusyError
 from stackledger.settings import Settings
 from stackledger.storage.blobs import Blobs
+from stackledger.storage.cache import Cache
 from stackledger.storage.database import Database, database_url
 from stackledger.storage.migration import migrate
 
@@ -20,6 +21,9 @@ class Store:
             if settings.blob_url
             else Blobs.in_folder(settings.data_dir.resolve() / "blobs")
         )
+        # Apart, so that answers, which each write outdates, do not push the summaries out.
+        self.summaries = Cache(settings.cache_bytes * 7 // 8)
+        self.answers = Cache(settings.cache_bytes // 8)
         self._heavy_slots = threading.BoundedSemaphore(settings.max_heavy_requests)
 
     @classmethod

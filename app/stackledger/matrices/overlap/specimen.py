@@ -1,6 +1,5 @@
 """A matrix under comparison. Its blobs are read only when a summary is not remembered."""
 
-import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
-from cachetools import RRCache
 
 from stackledger.matrices.codec import IdColumn, Layout, decode, decode_ids
 from stackledger.matrices.content import Content, labels_of
@@ -18,27 +16,15 @@ from stackledger.matrices.overlap.trace import decode_trace
 from stackledger.matrices.records import StoredMatrix
 from stackledger.schemas.common import Unit
 from stackledger.storage import Store
+from stackledger.storage.cache import Cache, Parts
 from stackledger.tables import canonical_ids
 
-Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 T = TypeVar("T")
-
-_CACHE_BYTES = 128 * 2**20
-_ENTRY_OVERHEAD = 1000
-
-
-def _size(arrays: tuple[Any, ...]) -> int:
-    return _ENTRY_OVERHEAD + sum(part.nbytes for part in arrays if isinstance(part, np.ndarray))
-
-
-# Keys are digests of content, so an entry can never be stale. Each search walks the whole project,
-# and one that outgrew a least-recently-used cache would find nothing in it, so eviction is random.
-_summaries: RRCache[Hashable, Any] = RRCache(_CACHE_BYTES, getsizeof=_size)
-_summaries_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Specimen:
+    cache: Cache
     layout: Layout
     unit: Unit
     cohort: str | None
@@ -49,10 +35,10 @@ class Specimen:
 
     @classmethod
     def of_upload(
-        cls, layout: Layout, unit: Unit, cohort: str | None, content: Content
+        cls, cache: Cache, layout: Layout, unit: Unit, cohort: str | None, content: Content
     ) -> "Specimen":
         ids = {name: getattr(content, name) for name in layout.ids}
-        return cls(layout, unit, cohort, None, lambda: Sheet.of(content), lambda: ids)
+        return cls(cache, layout, unit, cohort, None, lambda: Sheet.of(content), lambda: ids)
 
     @classmethod
     def of_stored(cls, store: Store, matrix: StoredMatrix) -> "Specimen":
@@ -67,6 +53,7 @@ class Specimen:
             return Sheet.of(decode(store.blobs, project, layout.model_copy(update=unlabelled)))
 
         return cls(
+            store.summaries,
             layout,
             matrix.declared.unit,
             matrix.cohort,
@@ -126,20 +113,9 @@ class Specimen:
         result: T = self._scratch[key]
         return result
 
-    def remember(self, key: Hashable, compute: Callable[[], Arrays]) -> Arrays:
-        """Across uploads, within the cache's budget."""
+    def remember(self, key: Hashable, compute: Callable[[], Parts]) -> Parts:
+        """Across uploads. The key holds digests of content, so an entry is never stale."""
         layout = self.layout
         identity = (layout.values_blob, layout.ids_blob, layout.models, layout.scale)
-
-        def look_up() -> Arrays:
-            shared_key = (identity, self.trace_blob, self.is_summed, key)
-            with _summaries_lock:
-                arrays: Arrays | None = _summaries.get(shared_key)
-            if arrays is None:
-                arrays = compute()
-                if _size(arrays) <= _CACHE_BYTES // 4:
-                    with _summaries_lock:
-                        _summaries[shared_key] = arrays
-            return arrays
-
-        return self.keep(key, look_up)
+        shared_key = (identity, self.trace_blob, self.is_summed, key)
+        return self.keep(key, lambda: self.cache.get(shared_key, compute))

@@ -29,6 +29,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     )
     app = create_app(settings)
     gc.freeze()  # Or each full collection would walk all that the imports made.
+    gc.set_threshold(5000)  # At 700, collecting took a fifth of the time of a page of 100.
     uvicorn.run(
         app,
         host=host,

@@ -14,12 +14,14 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.population import add_fits
 from benchmarks.service import running
 from benchmarks.timing import report
 from tests.harness import answers, free_port, wait_until
 
-VERSIONS, LOOKUPS, PAGES, CONNECTIONS = 10_000, 2000, 40, 4
+VERSIONS, LOOKUPS, PAGES, CONNECTIONS, TURNS = 10_000, 2000, 200, 4, 10
 MLFLOW = "/api/2.0/mlflow"
 
 Call = tuple[str, str, dict[str, object] | None]
@@ -72,8 +74,16 @@ def main() -> None:
         def compare(
             work: str, ours: list[Call], theirs: list[Call], target: int, n: int = 1
         ) -> None:
-            mine = seconds_each(port, server.token, ours, n)
-            report(work, mine, "MLflow", seconds_each(their_port, None, theirs, n), target)
+            # In turns, so that a busy moment of the machine does not fall on one side.
+            turns = [
+                (
+                    seconds_each(port, server.token, ours[turn::TURNS], n),
+                    seconds_each(their_port, None, theirs[turn::TURNS], n),
+                )
+                for turn in range(TURNS)
+            ]
+            mine, peer = np.median(turns, axis=0)
+            report(work, mine, "MLflow", peer, target)
 
         seconds_each(
             their_port, None, [("POST", f"{MLFLOW}/registered-models/create", {"name": "pk"})]

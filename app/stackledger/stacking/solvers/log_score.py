@@ -124,10 +124,12 @@ class LogScoreProblem:
             if shares.any():
                 sample = LogScoreProblem(_sample(self.relative), shares, self.prior)
                 return sample.solve(aim=SAMPLE_AIM).weights
-        if self.n_models > FIRST_WORKING_SET:
-            for _ in range(5):
-                weights = weights * self.at(weights).gradient
-            weights[np.argsort(-weights)[FIRST_WORKING_SET:]] = 0.0
+        if self.n_models <= FIRST_WORKING_SET:
+            # One EM step, overshot: it costs a fifth of a Newton step, and usually saves one.
+            return weights * self.at(weights).gradient ** 3
+        for _ in range(5):
+            weights = weights * self.at(weights).gradient
+        weights[np.argsort(-weights)[FIRST_WORKING_SET:]] = 0.0
         return weights
 
     def _covering(self, weights: Floats) -> Point:

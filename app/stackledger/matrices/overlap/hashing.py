@@ -41,8 +41,9 @@ class KeySet:
     def members(self, keys: Keys) -> Indices:
         """The positions of those keys that are in the set."""
         likely = np.flatnonzero(self._seen.take(self._slots(keys)))
+        likely = likely[np.argsort(keys[likely])]  # A search in order stays in the cache.
         nearest = self._sorted.take(np.searchsorted(self._sorted, keys[likely]), mode="clip")
-        found: Indices = likely[nearest == keys[likely]]
+        found: Indices = np.sort(likely[nearest == keys[likely]])
         return found
 
 

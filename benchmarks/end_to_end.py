@@ -1,5 +1,6 @@
 """The whole job through the service, against a local script that stores and guards nothing."""
 
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +18,7 @@ from stackledger import Client
 from stackledger.stacking.arrays import Floats
 from tests.harness import names
 
-SHAPE, ROUNDS = (200_000, 50), 5
+SHAPE, ROUNDS = (200_000, 50), 9
 REPLICATES = 2000
 
 
@@ -58,6 +59,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             values = np.ascontiguousarray(distinct(generator, *SHAPE))
             path = write_csv(deployment.folder / "scores.csv", values[::-1])
+            os.sync()  # Or the service's own fsync would wait for this file.
             ours = [seconds(partial(upload_and_fit, client, data)) for data in (path, values)]
             peers = (partial(local_script, path), partial(slsqp, values))
             rounds.append([*ours, *map(peer_seconds, peers)])

@@ -207,7 +207,9 @@ class Server(Service):
     """A real server process."""
 
     def __init__(self, process, url):
-        super().__init__(httpx.Client(base_url=url, timeout=300, trust_env=False))
+        # With a cap on idle connections, the pool may close one that another thread has just taken.
+        limits = httpx.Limits()
+        super().__init__(httpx.Client(base_url=url, timeout=300, trust_env=False, limits=limits))
         self.process, self.url = process, url
 
     def wait(self):

@@ -126,7 +126,7 @@ class LogScoreProblem:
                 return sample.solve(aim=SAMPLE_AIM).weights
         if self.n_models <= FIRST_WORKING_SET:
             # One EM step, overshot: it costs a fifth of a Newton step, and usually saves one.
-            return weights * self.at(weights).gradient ** 3
+            return np.asarray(weights * self.at(weights).gradient ** 3)
         for _ in range(5):
             weights = weights * self.at(weights).gradient
         weights[np.argsort(-weights)[FIRST_WORKING_SET:]] = 0.0

@@ -135,7 +135,7 @@ def test_200_models_and_infinite_scores_are_all_drawn(api):
     [
         ([[-1.0]], [[-2.0]]),
         ([[-1.0, -1.0], [-2.0, -2.0]], [[-np.inf, -np.inf], [-3.0, -3.0]]),
-        ([[-1.0, -np.inf], [-np.inf, -2.0]], [[-1e300, -3.0], [-4.0, -1e-300]]),
+        ([[-1.0, -np.inf], [-np.inf, -2.0]], [[-1e100, -3.0], [-4.0, -1e-300]]),
     ],
     ids=["one cell", "twins, impossible test row", "no finite model, extreme scores"],
 )

@@ -9,6 +9,7 @@ from stackledger.matrices.codec import encode
 from stackledger.matrices.content import Content
 from stackledger.matrices.overlap.by_value import match_values
 from stackledger.matrices.overlap.specimen import Specimen
+from stackledger.matrices.overlap.trace import decode_trace, encode_trace
 from stackledger.storage.cache import Cache
 from tests.harness import names
 
@@ -18,11 +19,15 @@ def content(values, scale="log_density", models=None, **extras):
     return Content(tuple(models or names(values.shape[1])), scale, values, **extras)
 
 
-def shared_units(new, stored, new_unit="observation", stored_unit="observation"):
+def shared_units(new, stored, new_unit="observation", stored_unit="observation", erased=False):
     one, other = (
         Specimen.of_upload(Cache(10**8), encode(matrix)[0], unit, None, matrix)
         for matrix, unit in ((new, new_unit), (stored, stored_unit))
     )
+    if erased:
+        trace = encode_trace(stored, [])
+        sheet = decode_trace(memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction)
+        other = replace(other, trace_blob=trace.sha256, read_sheet=lambda: sheet)
     return match_values(one, other)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stackledger.matrices.overlap.links import Links
+from tests.harness import scores
 from tests.matrices import splits
 from tests.matrices.splits import content, rows_of, shared_units
 
@@ -122,6 +123,17 @@ def test_models_that_differ_by_a_constant_do_not_make_all_rows_alike(n_rows):
     first, second = -np.random.default_rng(7).gamma(2, size=(2, n_rows, 1)) - [0, 0.001]
     assert not shared_units(content(first), content(second))
     assert shared_units(content(first), content(first[::-1])).n_rows == n_rows
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_matrices_of_one_to_three_rows_share_exactly_their_common_rows(erased):
+    rng = np.random.default_rng(9)
+    for seed in range(300):
+        values = scores(seed, 6, 5)
+        new, stored = (rng.choice(6, rng.integers(1, 4), replace=False) for _ in range(2))
+        shifted = values[new] + rng.choice([0, np.sqrt(2)])
+        links = shared_units(content(shifted), content(values[stored]), erased=erased)
+        assert set(new[links.rows] if links else ()) == set(new) & set(stored), seed
 
 
 @pytest.mark.parametrize("n_rows", [30, 3000])

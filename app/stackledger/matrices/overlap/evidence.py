@@ -19,6 +19,8 @@ from stackledger.matrices.overlap.side import Side
 from stackledger.matrices.scales import Floats
 
 CHANCE = 1e-7
+# An erased matrix's trace has seven digits, so one of its rows alone could seldom pass CHANCE.
+_CHANCE_WITH_A_TRACE = 2e-5
 # Shares of a row's slack: arithmetic noise alone, and all that rounding may do.
 _EXACT, _ROUNDED = 1e-7, 1.0
 # Most cells move far less than they may, which shows where rows are crowded.
@@ -36,8 +38,10 @@ def find_links(
     n_rows = len(first.rows)
     points = points_of(np.concatenate([first.block, second.block]), centred=centred)
     slack = np.concatenate([first.slack, second.slack])
-    if centred and np.ptp(points, axis=0).max() <= 2 * usual_slack(slack):
-        return None  # The models differ by constants, so centring makes all rows alike.
+    # Where the models differ by constants, centring makes all rows alike. With one row a side,
+    # being alike is the evidence itself.
+    if centred and len(points) > 2 and np.ptp(points, axis=0).max() <= 2 * usual_slack(slack):
+        return None
     shifted = centred and first.sheet.has_levels and second.sheet.has_levels
     may_be_equal = (
         whole
@@ -97,6 +101,8 @@ def _too_close(pool: Pool, first: Side, second: Side, share: float, chance: floa
         return False
     if not all(side.is_continuous(len(pool.points)) for side in (first, second)):
         return False
+    if not (first.sheet.has_levels and second.sheet.has_levels):
+        chance = max(chance, _CHANCE_WITH_A_TRACE)
     witnesses = straddle[np.argsort(gaps[straddle])[:_MAX_WITNESSES]]
     n_columns = first.block.shape[1]
     dimensions = 2 if n_columns > 1 and pool.fills_a_plane else 1

@@ -13,7 +13,7 @@ from tests.harness import Service, ok
 from tests.server.traffic import run_pipeline
 
 CLIENTS, PIPELINES_PER_PROJECT = 32, 25
-# Full within seconds, so that any later growth is a leak.
+# Small, so that the caches filling up does not pass for a leak.
 CACHE_BYTES = 8_000_000
 seeds = count(1)
 

@@ -27,8 +27,12 @@ def upload_seconds(
     return time.perf_counter() - start
 
 
-def slowdown(empty: Client, full: Client, label: str, limit: float, *upload) -> None:
-    pairs = [[upload_seconds(c, "stacking", *upload) for c in (empty, full)] for _ in range(15)]
+def slowdown(
+    empty: Client, full: Client, label: str, shape: tuple[int, int], limit: float, csv: bool = False
+) -> None:
+    pairs = [
+        [upload_seconds(c, "stacking", *shape, csv=csv) for c in (empty, full)] for _ in range(15)
+    ]
     alone, among = np.median(pairs, axis=0)
     label = f"{label}: {among * 1e3:.0f} ms against {alone * 1e3:.0f} ms"
     report_limit(label, among / alone, limit, "x")
@@ -43,11 +47,11 @@ def main() -> None:
             upload_seconds(tests, "test", 20_000, 20)
         for form in ("CSV", "frame"):
             label = f"100,000 x 20 {form}, among 20 test sets of 20,000"
-            slowdown(empty, tests, label, 1.25, 100_000, 20, form == "CSV")
+            slowdown(empty, tests, label, (100_000, 20), 1.25, csv=form == "CSV")
 
         for number in range(1000):
             upload_seconds(crowded, "stacking" if number % 50 else "test", 3000, 10)
-        slowdown(empty, crowded, "3,000 x 10, among 1,000 matrices (20 test)", 2, 3000, 10)
+        slowdown(empty, crowded, "3,000 x 10, among 1,000 matrices (20 test)", (3000, 10), 2)
         for state in ("warm", "just restarted"):
             seconds = upload_seconds(crowded, "test", 3000, 10)
             report_limit(f"a test upload among those 1,000, {state}", seconds, 2, "s")

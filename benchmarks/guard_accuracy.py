@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from stackledger.matrices.content import Content
-from tests.matrices import splits
+from tests.overlap import splits
 from tests.reference import DATA
 
 NOT_MODELS = {"id", "subject", "observation", "y", "exposure", "educ_group", "observed_class"}

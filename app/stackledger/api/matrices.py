@@ -6,9 +6,8 @@ from fastapi import Form, Query, Request, Response
 from stackledger.api.exports import CSV_TOO, reply_with_list, reply_with_values
 from stackledger.api.routing import creates, needs, new_router, reply, reply_created
 from stackledger.api.upload_form import FileUpload
-from stackledger.holdout import download, mending, views
+from stackledger.guard import download, mending, views
 from stackledger.matrices.drafts import Draft, draft_from_files, draft_from_json
-from stackledger.matrices.upload import preview_matrix, upload_matrix
 from stackledger.matrices.validation import check_declaration
 from stackledger.schemas.common import Page, Reasoned
 from stackledger.schemas.matrices import (
@@ -21,6 +20,7 @@ from stackledger.schemas.matrices import (
 )
 from stackledger.schemas.queries import MatrixQuery
 from stackledger.settings import Settings
+from stackledger.uploads.storing import preview_matrix, upload_matrix
 from stackledger.web.context import context_of
 
 router = new_router("/matrices", "matrices")

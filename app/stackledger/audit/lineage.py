@@ -6,7 +6,7 @@ from stackledger.access import Caller
 from stackledger.analyses.records import analyses_of
 from stackledger.evaluations.records import evaluations_by_fit
 from stackledger.fits.records import find_fit, fit_of
-from stackledger.holdout.views import matrix_view
+from stackledger.guard.views import matrix_view
 from stackledger.ledger.chain import read_head
 from stackledger.ledger.entries import entries_about
 from stackledger.matrices.records import read_matrix_row

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, RowMapping, select
 from stackledger.errors import DamagedBlobError
 from stackledger.ledger.chain import GENESIS_HASH, Action, entry_hash, read_head
 from stackledger.ledger.records import VOUCHED, row_digest
-from stackledger.matrices.overlap.records import overlap_digests
 from stackledger.matrices.records import StoredMatrix, read_matrix_row
+from stackledger.overlap.records import overlap_digests
 from stackledger.schemas.ledger import Fault, Head, Verification
 from stackledger.storage import Store
 from stackledger.storage.database import stream

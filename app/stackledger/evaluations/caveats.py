@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from stackledger.matrices.overlap.by_id import comparable_ids, count_shared_subjects
-from stackledger.matrices.overlap.specimen import Specimen
 from stackledger.matrices.records import StoredMatrix
+from stackledger.overlap.by_id import comparable_ids, count_shared_subjects
+from stackledger.overlap.specimen import Specimen
 from stackledger.schemas.common import Check, Finding
 from stackledger.storage import Store
 

@@ -12,8 +12,8 @@ from stackledger.errors import InvalidInputError, RefusedError
 from stackledger.evaluations.caveats import Caveats, find_caveats, later_look
 from stackledger.evaluations.records import read_evaluation
 from stackledger.fits.records import find_fit, options_of, stack_of
-from stackledger.holdout.history import pack_rows
-from stackledger.holdout.rules import RECORDED_REFUSALS, Admission, admit_evaluation
+from stackledger.guard.history import pack_rows
+from stackledger.guard.rules import RECORDED_REFUSALS, Admission, admit_evaluation
 from stackledger.ledger.chain import Action, Book, open_book
 from stackledger.ledger.records import find_repeat, new_record, note_repeat, write_record
 from stackledger.matrices.records import StoredMatrix, find_matrix, read_matrix_row

@@ -13,7 +13,7 @@ from stackledger.access import Caller
 from stackledger.errors import InvalidInputError, NotCertifiedError, WouldSpendTestSetError
 from stackledger.fits.plan import DECLARED_METHODS, Plan, plan_fit
 from stackledger.fits.records import fit_of
-from stackledger.holdout.rules import Stake, admit_fit
+from stackledger.guard.rules import Stake, admit_fit
 from stackledger.ledger.chain import Action, Book, open_book
 from stackledger.ledger.records import find_repeat, new_record, note_repeat, write_record
 from stackledger.matrices.records import StoredMatrix, find_matrix, read_matrix_row

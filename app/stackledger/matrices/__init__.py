@@ -1,1 +1,1 @@
-"""Uploaded matrices: validation, storage, and the units that two of them share."""
+"""A matrix: reading a request into one, checking it, and keeping it as blobs."""

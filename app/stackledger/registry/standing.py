@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import BindParameter, Connection, bindparam, select, union
 
-from stackledger.holdout.history import History
+from stackledger.guard.history import History
 from stackledger.matrices.records import read_matrix_row
 from stackledger.schemas.evaluations import Evaluation
 from stackledger.storage.schema import matrices, overlaps

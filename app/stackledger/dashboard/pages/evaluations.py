@@ -10,7 +10,7 @@ from stackledger.dashboard.queries import project_of, query_of
 from stackledger.dashboard.rendering import render
 from stackledger.evaluations.records import get_evaluation, list_evaluations
 from stackledger.fits.records import get_fit
-from stackledger.holdout.views import get_matrix, list_matrices
+from stackledger.guard.views import get_matrix, list_matrices
 from stackledger.schemas.queries import EvaluationQuery, MatrixQuery
 from stackledger.web.context import context_of
 

@@ -12,7 +12,7 @@ from stackledger.dashboard.rendering import render
 from stackledger.evaluations.records import list_evaluations
 from stackledger.fits.plan import DECLARED_METHODS
 from stackledger.fits.records import list_fits
-from stackledger.holdout.views import get_matrix, list_matrices
+from stackledger.guard.views import get_matrix, list_matrices
 from stackledger.ledger.entries import list_entries
 from stackledger.schemas.matrices import Scheme
 from stackledger.schemas.queries import EvaluationQuery, FitQuery, LedgerQuery, MatrixQuery

@@ -10,7 +10,7 @@ from stackledger.dashboard.queries import project_of, query_of
 from stackledger.dashboard.rendering import render
 from stackledger.evaluations.records import list_evaluations
 from stackledger.fits.records import list_fits
-from stackledger.holdout.views import list_matrices
+from stackledger.guard.views import list_matrices
 from stackledger.registry.entries import list_entries
 from stackledger.schemas.queries import (
     EvaluationQuery,

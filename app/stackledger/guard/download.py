@@ -1,0 +1,25 @@
+"""Handing out a matrix's values, which is a look at its units."""
+
+from stackledger.access import Caller
+from stackledger.guard.rules import require_unsealed
+from stackledger.ledger.chain import Action, open_book
+from stackledger.matrices.content import Content
+from stackledger.matrices.records import amend_matrix, find_matrix, read_matrix_row
+from stackledger.storage import Store
+
+
+def download_values(store: Store, caller: Caller, matrix_id: str) -> Content:
+    with store.database.snapshot() as connection:
+        matrix = find_matrix(connection, caller, matrix_id)
+        matrix.require_usable()
+        require_unsealed(connection, matrix)
+    with store.room_for(matrix.n_bytes):
+        content = matrix.load(store)
+    with open_book(store, matrix.project, caller.name) as book:
+        matrix = read_matrix_row(book.connection, matrix.id)
+        matrix.require_usable()
+        require_unsealed(book.connection, matrix)
+        if matrix.download_seq is None:
+            amend_matrix(book.connection, matrix.id, download_seq=book.next_seq)
+        book.append(Action.MATRIX_DOWNLOADED, matrix.id, sha256=matrix.declared.sha256)
+    return content

@@ -49,3 +49,10 @@ def live_server(tmp_path_factory):
     """A real `stackledger serve` on SQLite, with jobs. Tests make their own projects in it."""
     with Deployment("sqlite", tmp_path_factory.mktemp("live")) as deployment:
         yield deployment.server()
+
+
+@pytest.fixture
+def team(service):
+    """An admin and a modeller, with tokens."""
+    admin = service.issue("admin")
+    return admin, admin.issue("modeller")

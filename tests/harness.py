@@ -68,6 +68,11 @@ def scores(seed, n_rows=30, n_models=4):
 LONG_JOB, LONG_JOB_REPLICATES = scores(1, 3000, 8), 20_000
 
 
+def refitted(values, seed=0):
+    """The same units, scored by models that were fitted again."""
+    return values * np.random.default_rng(seed).normal(1, 0.03, values.shape)
+
+
 def names(n_models):
     return [f"m{column}" for column in range(n_models)]
 
@@ -168,6 +173,36 @@ class Service:
 
     def evaluate(self, fit, matrix, **options):
         return ok(self.try_evaluate(fit, matrix, **options))
+
+    def try_pool(self, fit, *matrices, **options):
+        ids = [matrix["id"] for matrix in matrices]
+        return self.post("/v1/evaluations", fit_id=fit["id"], matrix_ids=ids, **options)
+
+    def evaluation(self, evaluation):
+        return ok(self.get(f"/v1/evaluations/{evaluation['id']}"))
+
+    def standing(self, fit):
+        return ok(self.get(f"/v1/fits/{fit['id']}/lineage"))["standing"]
+
+    def try_challenge(self, fit, against, matrix, **options):
+        fits = {"fit_id": fit["id"], "against_fit_id": against["id"]}
+        return self.post("/v1/challenges", **fits, matrix_id=matrix["id"], **options)
+
+    def try_distinct(self, matrix, *others):
+        statement = {"from": [other["id"] for other in others], "reason": "another trial"}
+        return self.post(f"/v1/matrices/{matrix['id']}/distinct", **statement)
+
+    def try_withdraw(self, matrix):
+        return self.post(f"/v1/matrices/{matrix['id']}/withdraw", reason="a mistake")
+
+    def correct_cohort(self, matrix, cohort):
+        correction = {"cohort": cohort, "reason": "mistyped"}
+        return ok(self.send("PATCH", f"/v1/matrices/{matrix['id']}", json=correction))
+
+    def units(self, matrix, **query):
+        return Service(self.http, token=self.token).items(
+            f"/v1/matrices/{matrix['id']}/units", **query
+        )
 
     def matrix(self, matrix):
         return ok(self.get(f"/v1/matrices/{matrix['id']}"))

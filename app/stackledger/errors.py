@@ -85,6 +85,30 @@ class WouldSpendTestSetError(RefusedError):
     code, title = "would-spend-test-set", "This fit would spend a test set"
 
 
+class OverlapUndecidedError(RefusedError):
+    code, title = "overlap-undecided", "These may be the same units"
+
+
+class LookAheadError(RefusedError):
+    code, title = "look-ahead", "The weights saw outcomes from after these forecasts"
+
+
+class ImplausibleTestSetError(RefusedError):
+    code, title = "implausible-test-set", "The test set does not look like the stacking set"
+
+
+class SupersededError(RefusedError):
+    code, title = "superseded", "A corrected test set has taken its place"
+
+
+class NotDistinctError(RefusedError):
+    code, title = "not-distinct", "These are the same units"
+
+
+class NoBudgetError(RefusedError):
+    code, title = "no-budget", "These units answer no more challenges"
+
+
 class IncompatibleTestSetError(RefusedError):
     code, title = "incompatible-test-set", "The fit and the test set do not go together"
 

@@ -11,12 +11,14 @@ LEAST_ROLE = {
     "POST /v1/fits/{id}/verify": "reader",
     "POST /v1/fits/{id}/predictions": "reader",
     "PATCH /v1/matrices/{id}": "admin",
+    "POST /v1/matrices/{id}/withdraw": "admin",  # Here the upload is someone else's.
     "DELETE /v1/matrices/{id}/values": "admin",
     "POST /v1/projects": "admin",
     "POST /v1/tokens": "admin",
     "GET /v1/tokens": "admin",
     "DELETE /v1/tokens/{id}": "admin",
 }
+BUDGET = {"challenges": {"budget": 5, "wins": 2}}
 OPEN = {"GET /healthz", "GET /readyz"}
 ABOUT_THE_CALLER = {"GET /v1/identity", "GET /v1/projects"}
 
@@ -29,14 +31,16 @@ class World:
         self.api = api = root.in_new_project("secret")
         stacking, test = (
             api.upload(scores(1), models=list("ABCD")),
-            api.upload(scores(2), "test", models=list("ABCD")),
+            api.upload(scores(2), "test", models=list("ABCD"), subjects=range(30), **BUDGET),
         )
-        fit = api.fit(stacking, models=["A", "B"])
+        fit, rival = api.fit(stacking, models=["A", "B"]), api.fit(stacking)
+        self.rival, self.namesakes = rival["id"], api.upload(scores(4), subjects=range(30))["id"]
         api.register("pk", fit)
         ok(api.try_alias("pk", "champion", version=1))
         self.ids = {
             "matrices": test["id"],
             "fits": fit["id"],
+            "challenges": ok(api.try_challenge(fit, rival, test))["id"],
             "evaluations": api.evaluate(fit, test)["id"],
             "analyses": api.start_analysis(fit, "drop_model")["id"],
             "tokens": ok(api.post("/v1/tokens", name="spare", role="reader", project="secret"))[
@@ -60,6 +64,8 @@ class World:
             text = json.dumps(content["examples"]["example 1"]["value"])
             text = re.sub(r"fit_[0-9a-f]+\b", self.ids["fits"], text)
             body = json.loads(re.sub(r"mat_[0-9a-f]+\b", self.ids["matrices"], text))
+            others = {"against_fit_id": self.rival, "from": [self.namesakes]}
+            body |= {field: other for field, other in others.items() if field in body}
             if route in (
                 "POST /v1/matrices",
                 "POST /v1/matrices/files",
@@ -116,7 +122,7 @@ def test_every_example_in_the_api_reference_works(world):
 def test_projects_do_not_see_each_other(world):
     outsider = world.root.in_new_project("other").issue("modeller", "other")
     outsider.project = None
-    for path in ("matrices", "fits", "evaluations", "registry"):
+    for path in ("matrices", "fits", "evaluations", "challenges", "registry"):
         assert outsider.items(f"/v1/{path}") == []
     assert outsider.items("/v1/fits", matrix=world.ids["matrices"]) == []
     copy = ok(outsider.try_upload(scores(2), models=list("ABCD")), 201)

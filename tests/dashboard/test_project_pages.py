@@ -87,7 +87,7 @@ def test_no_page_depends_on_sealed_values_or_counts_as_a_look(api):
     fit = api.fit(api.upload(scores(0)))
     # Every cell, and every mean or total of them, shows the digits 777.
     values = scores(1, n_rows=10) / 100 - 777.7
-    test_set = api.upload(values, "test", subjects=[f"hidden{n}" for n in range(10)])
+    test_set = api.upload(values, "test", attributes={"arm": ["hidden"] * 10})
     refused(api.try_fit(test_set), 409)
     entries = api.items("/v1/ledger")
     pages = crawl(api)

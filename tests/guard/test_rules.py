@@ -223,7 +223,7 @@ def test_an_outcome_outside_the_domain_of_the_loss_is_refused_on_the_record(api)
 
 
 def test_erasing_spares_another_matrix_with_the_same_values(api):
-    first, second = api.upload(scores(1)), api.upload(scores(1), scheme="loo")
+    first, second = api.upload(scores(1)), api.upload(scores(1), subjects=range(30))
     api.erase(first)
     assert api.fit(second)["n_rows"] == 30
 

@@ -49,7 +49,16 @@ NAN, INF = float("nan"), float("inf")
         ({"aggregate": "sum", "subjects": [1, 1], "row_weights": [1, 2]}, ["row 2", "differ"]),
         ({"scale": "prediction"}, ["y"]),
         ({"scheme": "in_sample"}, ["in_sample", "overfits"]),
-        ({"cohorts": "x"}, ["cohorts", "unknown field"]),
+        ({"kohort": "x"}, ["kohort", "unknown field"]),
+        ({"cohorts": ["x", "y"], "cohort": "x"}, ["not both"]),
+        ({"subjects": [1, 1], "cohorts": ["x", "X"]}, ["Duplicate", "cohort"]),
+        ({"targets": ["2026-01-05", "5/1/2026"]}, ["row 2", "year first"]),
+        ({"targets": ["2026-02-30", "2026-03-01"]}, ["row 1", "year first"]),
+        ({"origins": [1, "2026-01-05"]}, ["row 2", "origins"]),
+        ({"aggregate": "sum", "subjects": [1, 1], "targets": [1, 2]}, ["no single"]),
+        ({"trained_on": [1]}, ["trained_on", "subjects"]),
+        ({"challenges": {"budget": 2, "wins": 1}}, ["role=test"]),
+        ({"role": "test", "challenges": {"budget": 2, "wins": 3}}, ["wins cannot exceed"]),
         ({"role": None}, ["role", "stacking"]),
     ],
 )
@@ -80,7 +89,7 @@ def test_json_and_a_file_of_the_same_content_are_one_matrix(api):
     assert ok(repeat, 200) == first
     entry = api.items("/v1/ledger", action="matrix.repeated")[0]
     assert entry["details"]["provenance"] == {"run": 2}
-    ok(api.try_upload_files(csv, scheme="loso"), 201)
+    ok(api.try_upload_files(csv, unit="observation"), 201)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import polars as pl
 
 from stackledger.matrices.codec import encode
 from stackledger.matrices.content import Content
+from stackledger.matrices.drafts import Draft
 from stackledger.overlap.by_value import match_values
 from stackledger.overlap.specimen import Specimen
 from stackledger.overlap.trace import decode_trace, encode_trace
@@ -19,11 +20,13 @@ def content(values, scale="log_density", models=None, **extras):
     return Content(tuple(models or names(values.shape[1])), scale, values, **extras)
 
 
+def specimen(matrix, unit="observation", cohort=None):
+    draft = Draft(matrix, {}, {}, str)
+    return Specimen.of_upload(Cache(10**8), encode(matrix)[0], unit, cohort, draft)
+
+
 def shared_units(new, stored, new_unit="observation", stored_unit="observation", erased=False):
-    one, other = (
-        Specimen.of_upload(Cache(10**8), encode(matrix)[0], unit, None, matrix)
-        for matrix, unit in ((new, new_unit), (stored, stored_unit))
-    )
+    one, other = specimen(new, new_unit), specimen(stored, stored_unit)
     if erased:
         trace = encode_trace(stored, [])
         sheet = decode_trace(memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction)

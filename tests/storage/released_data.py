@@ -45,10 +45,14 @@ def write(api):
     api.finished(api.start_analysis(fit, "drop_model"))
 
 
-if __name__ == "__main__":
-    target = Path(__file__).parent / "released" / sys.argv[1]
+def save(write, name):
+    target = Path(__file__).parent / name
     with tempfile.TemporaryDirectory() as folder, Deployment("sqlite", folder) as deployment:
         write(deployment.server())
         shutil.copytree(deployment.data_dir / "blobs", target / "blobs")
         with closing(sqlite3.connect(deployment.data_dir / "stackledger.db")) as database:
             database.execute("VACUUM INTO ?", [str(target / "stackledger.db")])
+
+
+if __name__ == "__main__":
+    save(write, f"released/{sys.argv[1]}")

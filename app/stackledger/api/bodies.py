@@ -9,13 +9,14 @@ from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from stackledger.errors import InvalidInputError, LimitExceededError, StorageFullError
+from stackledger.matrices.content import ID_COLUMNS
 from stackledger.settings import Settings
 from stackledger.storage.blobs import is_disk_full
 from stackledger.storage.encoding import json_text
 from stackledger.web.context import store_of
 
 # Checked as arrays later; a walk through them here would cost more than the parsing did.
-_BULK = {"values", "y", "row_weights", "offsets", "subjects", "observations", "attributes"}
+_BULK = {"values", "y", "row_weights", "offsets", *ID_COLUMNS, "attributes", "trained_on"}
 _BULK |= {"means", "variances", "draws", "groups"}
 
 

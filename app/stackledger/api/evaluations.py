@@ -12,13 +12,22 @@ from stackledger.web.context import context_of
 
 router = new_router("/evaluations", "evaluations")
 
-_CSV_COLUMNS = ("fit_id", "matrix_id", "score", "n_rows", "look", "looks_since", "verdict")
+_CSV_COLUMNS = (
+    "fit_id",
+    "matrix_id",
+    "score",
+    "n_rows",
+    "look",
+    "looks_since",
+    "verdict",
+    "status",
+)
 
 
 @router.post("", **creates(Evaluation))
 def create_evaluation(request: Request, body: EvaluationRequest) -> Response:
-    """Score a fit on a test set. This opens the set: later fits cannot be evaluated on it."""
-    return reply_created(*evaluating.create_evaluation(*context_of(request), body))
+    """Score a fit on one or more test sets. This opens them: later fits can only explore them."""
+    return reply_created(*evaluating.Evaluating(*context_of(request), body).run())
 
 
 @router.get("", response_model=Page[Evaluation], responses=CSV_TOO)

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from stackledger.access import Caller
 from stackledger.api.routing import reply
-from stackledger.matrices.content import Content
+from stackledger.matrices.content import ID_COLUMNS, Content
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import MAX_PAGE, RecordQuery
 from stackledger.schemas.spreadsheets import inert
@@ -76,11 +76,10 @@ def reply_with_values(content: Content) -> Response:
 
 
 def _values_json(content: Content) -> Iterator[bytes]:
-    described = {
+    described: dict[str, Any] = {
         "scale": content.scale,
         "models": content.models,
-        "subjects": None if content.subjects is None else content.subjects.to_list(),
-        "observations": None if content.observations is None else content.observations.to_list(),
+        **{str(c): content.ids[c].to_list() if c in content.ids else None for c in ID_COLUMNS},
         "y": content.y,
         "row_weights": content.row_weights,
         "attributes": {name: labels.to_list() for name, labels in content.attributes.items()},

@@ -13,14 +13,16 @@ from stackledger.schemas.common import Page, Reasoned
 from stackledger.schemas.matrices import (
     CohortCorrection,
     Declaration,
+    Distinction,
     Matrix,
     MatrixPreview,
+    MatrixUnit,
     MatrixUpload,
     MatrixValues,
 )
-from stackledger.schemas.queries import MatrixQuery
+from stackledger.schemas.queries import MatrixQuery, UnitQuery
 from stackledger.settings import Settings
-from stackledger.uploads.storing import preview_matrix, upload_matrix
+from stackledger.uploads.storing import Upload
 from stackledger.web.context import context_of
 
 router = new_router("/matrices", "matrices")
@@ -40,11 +42,12 @@ def upload_files(
     request: Request, upload: Annotated[FileUpload, Form(media_type="multipart/form-data")]
 ) -> Response:
     """Upload a matrix as one or more files: CSV, xlsx, Parquet, Arrow, npy, NONMEM or Monolix."""
-    return _upload(
-        request,
-        upload,
-        lambda settings: draft_from_files(upload.sources(), upload.read_options(), settings),
-    )
+
+    def read(settings: Settings) -> Draft:
+        options, trained_on = upload.read_options(), upload.training_ids()
+        return draft_from_files(upload.sources(), options, trained_on, settings)
+
+    return _upload(request, upload, read)
 
 
 def _upload(
@@ -53,11 +56,11 @@ def _upload(
     store, caller = context_of(request)
     caller.scope(declaration.project)
     check_declaration(declaration)
-    draft = read(store.settings)
+    upload = Upload(store, declaration, read(store.settings))
     if declaration.dry_run:
-        return reply(preview_matrix(store, declaration, draft))
-    matrix, is_new = upload_matrix(store, caller, declaration, draft)
-    return reply_created(views.get_matrix(store, caller, matrix.id), is_new)
+        return reply(upload.preview())
+    matrix_id, is_new = upload.save(caller)
+    return reply_created(views.get_matrix(store, caller, matrix_id), is_new)
 
 
 @router.get("", response_model=Page[Matrix], responses=CSV_TOO)
@@ -70,6 +73,19 @@ def get_matrix(request: Request, id: str) -> Response:
     return reply(views.get_matrix(*context_of(request), id))
 
 
+@router.get("/{id}/units", response_model=Page[MatrixUnit])
+def list_units(request: Request, id: str, query: Annotated[UnitQuery, Query()]) -> Response:
+    """Each row's id and state, in order; never a value. It lists all that a refusal concerns."""
+    return reply(views.list_units(*context_of(request), id, query))
+
+
+@router.post("/{id}/distinct", response_model=Matrix)
+def declare_distinct(request: Request, id: str, statement: Distinction) -> Response:
+    """State that these are other units with the same numbers. No overlap by value is lifted."""
+    mending.declare_distinct(*context_of(request), id, statement)
+    return get_matrix(request, id)
+
+
 @router.patch("/{id}", response_model=Matrix, openapi_extra=needs("admin"))
 def correct_cohort(request: Request, id: str, correction: CohortCorrection) -> Response:
     """Correct the cohort. Overlaps by id are found afresh; those by value stand."""
@@ -79,7 +95,7 @@ def correct_cohort(request: Request, id: str, correction: CohortCorrection) -> R
 
 @router.post("/{id}/withdraw", response_model=Matrix)
 def withdraw_matrix(request: Request, id: str, body: Reasoned) -> Response:
-    """Withdraw a matrix that was never fitted, evaluated or downloaded. It then blocks nothing."""
+    """Withdraw your own upload, if it was never used. It then blocks nothing."""
     mending.withdraw_matrix(*context_of(request), id, body.reason)
     return get_matrix(request, id)
 

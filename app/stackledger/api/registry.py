@@ -53,8 +53,7 @@ def list_versions(
     request: Request, name: Slug, query: Annotated[ProjectQuery, Query()]
 ) -> Response:
     store, caller = context_of(request)
-    page = versions.render_versions(store, caller.working_project(query.project), name, query)
-    return Response(page, media_type="application/json")
+    return reply(versions.list_versions(store, caller.working_project(query.project), name, query))
 
 
 @router.get("/{name}/history", response_model=Page[AliasMove])

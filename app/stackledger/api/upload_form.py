@@ -7,9 +7,10 @@ from fastapi import UploadFile
 from pydantic import ConfigDict, Field, Json, WithJsonSchema, create_model
 
 from stackledger.schemas.common import Name
-from stackledger.schemas.matrices import Declaration
-from stackledger.tables import ReadOptions, Source
+from stackledger.schemas.matrices import Budget, Declaration, Supersedes
+from stackledger.tables import ReadOptions, Source, read_id_list
 
+_AS_JSON = WithJsonSchema({"type": "string", "description": "A JSON object"})
 _HINTS = get_type_hints(ReadOptions)
 _READ_FIELDS: dict[str, Any] = {
     field.name: (list[str], []) if field.default == () else (_HINTS[field.name], field.default)
@@ -35,9 +36,16 @@ class FileDeclaration(Declaration):
 
     file: list[UploadFile] = Field(min_length=1)
     tags: list[Name] = Field(default=[], max_length=100)
-    provenance: Annotated[
-        Json[dict[str, Any]], WithJsonSchema({"type": "string", "description": "A JSON object"})
-    ] = Field(default="{}", validate_default=True)
+    provenance: Annotated[Json[dict[str, Any]], _AS_JSON] = Field("{}", validate_default=True)
+    supersedes: Annotated[Json[Supersedes] | None, _AS_JSON] = None
+    challenges: Annotated[Json[Budget] | None, _AS_JSON] = None
+    trained_on: list[str] = Field(default=[], description="An id; repeatable")
+    trained_on_file: UploadFile | None = Field(default=None, description="One column of ids")
+
+    def training_ids(self) -> list[str] | None:
+        if (part := self.trained_on_file) is None:
+            return self.trained_on or None
+        return [*self.trained_on, *read_id_list(Source(part.filename or "file", part.file))]
 
     def sources(self) -> list[Source]:
         return [Source(part.filename or "file", part.file) for part in self.file]

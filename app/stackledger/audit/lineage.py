@@ -1,20 +1,20 @@
 """Where a fit came from and what became of it."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from stackledger.access import Caller
 from stackledger.analyses.records import analyses_of
 from stackledger.evaluations.records import evaluations_by_fit
 from stackledger.fits.records import find_fit, fit_of
+from stackledger.guard.history import Histories
+from stackledger.guard.queries import spent_test_sets
 from stackledger.guard.views import matrix_view
 from stackledger.ledger.chain import read_head
-from stackledger.ledger.entries import entries_about
-from stackledger.matrices.records import read_matrix_row
+from stackledger.ledger.entries import find_entries
 from stackledger.registry.entries import current_aliases
-from stackledger.registry.standing import spent_test_sets, standing_of
+from stackledger.registry.standing import standing_of
 from stackledger.schemas.audit import FitExport, Lineage, Registration
 from stackledger.schemas.fits import FitSummary
-from stackledger.schemas.matrices import Matrix
 from stackledger.storage import Store
 from stackledger.storage.encoding import now, to_datetime
 from stackledger.storage.schema import fits, registry_versions
@@ -22,20 +22,22 @@ from stackledger.storage.schema import fits, registry_versions
 
 def get_lineage(store: Store, caller: Caller, fit_id: str) -> Lineage:
     with store.database.snapshot() as connection:
-        return _lineage(connection, find_fit(connection, caller, fit_id))
+        return _lineage(Histories(store, connection), find_fit(connection, caller, fit_id))
 
 
 def export_fit(store: Store, caller: Caller, fit_id: str) -> FitExport:
     """One moment's complete record of a fit, which needs no service to be read."""
     with store.database.snapshot() as connection:
         fit = fit_of(caller.find(connection, fits, "fit", fit_id))
-        lineage = _lineage(connection, fit)
+        lineage = _lineage(Histories(store, connection), fit)
         ids = [record.id for record in (fit, *lineage.test_sets, *lineage.evaluations)]
-        entries = entries_about(connection, fit.project, [*ids, fit.matrix_id or fit.id])
+        entries = find_entries(connection, fit.project, concerns=[*ids, fit.matrix_id or fit.id])
         versions = {(place.name, place.version) for place in lineage.registry}
         entries += [
             entry
-            for entry in entries_about(connection, fit.project, {name for name, _ in versions})
+            for entry in find_entries(
+                connection, fit.project, concerns={name for name, _ in versions}
+            )
             if (entry.concerns, entry.details.get("version")) in versions
             or (entry.concerns, entry.details.get("previous_version")) in versions
         ]
@@ -48,22 +50,21 @@ def export_fit(store: Store, caller: Caller, fit_id: str) -> FitExport:
         )
 
 
-def _lineage(connection: Connection, fit: FitSummary) -> Lineage:
-    def view(matrix_id: str) -> Matrix:
-        return matrix_view(connection, read_matrix_row(connection, matrix_id))
-
-    evaluations = evaluations_by_fit(connection, [fit.id])[fit.id]
+def _lineage(histories: Histories, fit: FitSummary) -> Lineage:
+    connection = histories.connection
+    evaluations = evaluations_by_fit(histories, [fit.id])[fit.id]
     spent = spent_test_sets(connection, [fit.matrix_id])[fit.matrix_id]
-    test_sets = dict.fromkeys([*(evaluation.matrix_id for evaluation in evaluations), *spent])
+    test_sets = dict.fromkeys([*(i for each in evaluations for i in each.matrix_ids), *spent])
+    histories.load([*test_sets, *filter(None, [fit.matrix_id])])
     versions = connection.execute(
         select(registry_versions).where(registry_versions.c.fit_id == fit.id)
     ).all()
     aliases = current_aliases(connection, fit.project, [row.name for row in versions])
     return Lineage(
         fit_id=fit.id,
-        matrix=view(fit.matrix_id) if fit.matrix_id else None,
-        standing=standing_of(connection, fit.matrix_id, evaluations, spent),
-        test_sets=[view(matrix_id) for matrix_id in test_sets],
+        matrix=matrix_view(histories[fit.matrix_id]) if fit.matrix_id else None,
+        standing=standing_of(histories, evaluations, spent),
+        test_sets=[matrix_view(histories[matrix_id]) for matrix_id in test_sets],
         evaluations=evaluations,
         analyses=analyses_of(connection, fit.id),
         registry=[

@@ -9,11 +9,13 @@ import orjson
 from sqlalchemy import Connection, RowMapping, select
 
 from stackledger.errors import DamagedBlobError
+from stackledger.guard.budgets import stored_budget
 from stackledger.ledger.chain import GENESIS_HASH, Action, entry_hash, read_head
 from stackledger.ledger.records import VOUCHED, row_digest
 from stackledger.matrices.records import StoredMatrix, read_matrix_row
 from stackledger.overlap.records import overlap_digests
 from stackledger.schemas.ledger import Fault, Head, Verification
+from stackledger.schemas.matrices import Budget
 from stackledger.storage import Store
 from stackledger.storage.database import stream
 from stackledger.storage.schema import ledger, matrices, overlaps, projects
@@ -37,21 +39,29 @@ class _Replay:
         match action:
             case Action.MATRIX_UPLOADED:
                 fresh = {"withdrawn": False, "trace_blob": None, "download_seq": None}
+                fresh |= {"superseded_by": None, "budget": None}
                 self.matrices[concerns] = fresh | {"cohort": details["cohort"]}
             case Action.MATRIX_COHORT_CORRECTED:
                 self.matrices[concerns]["cohort"] = details["cohort"]
-                self.overlaps = {
-                    key: digest
-                    for key, digest in self.overlaps.items()
-                    if not (concerns in key and key.endswith(" ids"))
-                }
+                # The first release dropped them all, and did not list them.
+                by_id = [key for key in self.overlaps if concerns in key and key.endswith(" ids")]
+                details.setdefault("dropped_overlaps", by_id)
+            case Action.MATRIX_SUPERSEDED:
+                for matrix_id, columns in self.matrices.items():
+                    if details["supersedes"] in (matrix_id, columns["superseded_by"]):
+                        columns["superseded_by"] = concerns
+                self.matrices[concerns]["superseded_by"] = None
+            case Action.MATRIX_BUDGET_GRANTED:
+                self.matrices[concerns]["budget"] = stored_budget(Budget(**details), entry.seq)
             case Action.MATRIX_WITHDRAWN:
                 self.matrices[concerns]["withdrawn"] = True
             case Action.MATRIX_ERASED | Action.MATRIX_RESTORED:
                 self.matrices[concerns]["trace_blob"] = details.get("trace_sha256")
             case Action.MATRIX_DOWNLOADED if self.matrices[concerns]["download_seq"] is None:
                 self.matrices[concerns]["download_seq"] = entry.seq
-        if action in (Action.MATRIX_UPLOADED, Action.MATRIX_COHORT_CORRECTED):
+        if action == Action.MATRIX_UPLOADED or "dropped_overlaps" in details:
+            for key in details.get("dropped_overlaps", ()):
+                del self.overlaps[key]
             self.overlaps |= details["overlaps"]
 
 
@@ -114,7 +124,8 @@ def _record_faults(connection: Connection, project: str, replay: _Replay) -> Ite
     unseen = dict(replay.records)
     for action, (table, _) in VOUCHED.items():
         for row in stream(connection, select(table).where(table.c.project == project)):
-            concerns, digest = unseen.pop((action, row.seq), (row.get("id", row["name"]), None))
+            named = row.get("id") or row.get("evaluation_id") or row["name"]
+            concerns, digest = unseen.pop((action, row.seq), (named, None))
             if digest != row_digest(action, row):
                 cause = "has no entry" if digest is None else "was edited after it was recorded"
                 yield _fault(row.seq, concerns, f"Its row in `{table.name}` {cause}.")

@@ -6,6 +6,7 @@ import typer
 
 from stackledger.cli import (
     analyses,
+    evaluations,
     exit_codes,
     fits,
     ledger,
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (upload, fits, analyses, predictions, records, matrices):
+for module in (upload, fits, evaluations, analyses, predictions, records, matrices):
     app.add_typer(module.app)
 app.add_typer(registry.app, name="registry", rich_help_panel=records.PANEL)
 app.add_typer(ledger.app, name="ledger", rich_help_panel=records.PANEL)

@@ -1,6 +1,6 @@
-"""Commands that fit, evaluate and check a fit."""
+"""Commands that make and check a fit."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -65,37 +65,10 @@ def fit(
     provenance: options.Provenance = None,
 ) -> None:
     """Derive weights from a matrix. Its units can then never be test units."""
-    # The parameters are named as the API's fields are.
-    fields: dict[str, Any] = dict(locals())
-    del fields["session"]
-    fields["provenance"] = options.provenance_of(provenance)
+    fields = options.as_fields(locals())
     for field in ("weights", "log_marginal_likelihoods", "model_priors"):
         fields[field] = options.numbers_by_model(fields[field])
     session.out.show(session.client.fit(**fields))
-
-
-@client_command(app, panel=options.MAIN_PANEL)
-def evaluate(
-    session: Session,
-    fit: FitId,
-    test: Annotated[str, typer.Argument(help="The id of a test set.")],
-    exclude_touched: Annotated[
-        bool, option("Evaluate on the untouched units alone.", "--exclude-touched")
-    ] = False,
-    name: options.Name = None,
-    tags: options.Tags = None,
-    provenance: options.Provenance = None,
-) -> None:
-    """Score a fit on a test set. Later fits cannot be evaluated on it."""
-    evaluation = session.client.evaluate(
-        fit,
-        test,
-        exclude_touched=exclude_touched,
-        name=name,
-        tags=tags,
-        provenance=options.provenance_of(provenance),
-    )
-    session.out.show(evaluation)
 
 
 @client_command(app, panel=options.MAIN_PANEL)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from stackledger.cli import options
 from stackledger.cli.options import MatrixId, Reason, option
 from stackledger.cli.session import Session, client_command
 
@@ -21,8 +22,32 @@ def download(session: Session, matrix: MatrixId) -> None:
 
 
 @client_command(app, panel=PANEL)
+def units(
+    session: Session,
+    matrix: MatrixId,
+    shared_with: Annotated[str | None, option("Only those that this matrix holds too.")] = None,
+    state: options.UnitState | None = None,
+    limit: options.Limit = options.DEFAULT_LIMIT,
+) -> None:
+    """List a matrix's units, with the state of each."""
+    found = session.client.units(matrix, shared_with=shared_with, state=state)
+    session.out.show_list(found, limit, {"row": "row", "id": "id", "state": "state"})
+
+
+@client_command(app, panel=PANEL)
+def distinct(
+    session: Session,
+    matrix: MatrixId,
+    others: Annotated[list[str], option("A matrix of other units; repeatable.", "--from")],
+    reason: RequiredReason,
+) -> None:
+    """State that matrices hold other units, although their numbers are the same."""
+    session.out.show(session.client.declare_distinct(matrix, others, reason))
+
+
+@client_command(app, panel=PANEL)
 def withdraw(session: Session, matrix: MatrixId, reason: RequiredReason) -> None:
-    """Withdraw a matrix that was never used. It then blocks nothing."""
+    """Withdraw your own upload, if it was never used. It then blocks nothing."""
     session.out.show(session.client.withdraw(matrix, reason))
 
 

@@ -11,6 +11,10 @@ _ALIASES = {
     "test_sets": "spend",
     "subjects": "subject_column",
     "observations": "observation_column",
+    "cohorts": "cohort_column",
+    "origins": "origin_column",
+    "targets": "target_column",
+    "budget": "challenges",
 }
 
 
@@ -20,4 +24,9 @@ def complain(label: str, message: str, flags: Mapping[str, str] | None = None) -
     def as_flag(field: re.Match[str]) -> str:
         return (flags or {}).get(_ALIASES.get(field[1], field[1]), field[0])
 
+    message = re.sub(
+        r"POST /v1/matrices/(\w+)/distinct",
+        r"stackledger distinct \1 --from ID --reason TEXT",
+        message,
+    )
     print(printable(f"{label}: {re.sub(r'`([a-z_]+)`', as_flag, message)}"), file=sys.stderr)

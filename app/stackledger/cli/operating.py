@@ -92,10 +92,12 @@ def restore(folder: Path, data_dir: DataDir = None) -> None:
     """Load a backup into an empty SQLite or PostgreSQL database, and verify every chain."""
     from stackledger.audit import backup as backups
     from stackledger.audit.verification import verify_all
+    from stackledger.guard.rechecking import recheck_projects
     from stackledger.storage import Store
 
     with closing(Store(_settings(data_dir))) as store:
         backups.restore(store, folder)
+        recheck_projects(store)
         verifications = verify_all(store)
     for result in verifications:
         verdict = "the chain verifies" if result.valid else f"FAULT: {result.faults[0].message}"

@@ -11,6 +11,7 @@ _DESCRIPTION_PANEL = "Description"
 Role = Literal["stacking", "test"]
 Unit = Literal["subject", "observation"]
 Scale = Literal["log_density", "density", "minus_two_log", "prediction"]
+UnitState = Literal["sealed", "evaluated", "spent", "undecided"]
 AnalysisKind = Literal["bootstrap", "influence", "drop_model", "cross_validation", "total_profile"]
 
 
@@ -34,8 +35,10 @@ Provenance = Annotated[
 DEFAULT_LIMIT = 50
 
 
-def provenance_of(items: list[str] | None) -> dict[str, str]:
-    return dict(_split(item, item.find("=")) for item in items or [])
+def as_fields(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A command's parameters are named as the client's are."""
+    provenance = dict(_split(item, item.find("=")) for item in parameters["provenance"] or [])
+    return {k: v for k, v in parameters.items() if k != "session"} | {"provenance": provenance}
 
 
 def numbers_by_model(items: list[str] | None) -> dict[str, float] | None:

@@ -14,7 +14,7 @@ from stackledger.client.display.summary import Table
 
 # In a file or a pipe, a row of a list stays on one line.
 _UNLIMITED_WIDTH = 10_000
-_IDENTIFIERS = ("id", "version", "seq", "name", "fit_id")
+_IDENTIFIERS = ("id", "version", "seq", "name", "fit_id", "row")
 
 
 @dataclass(frozen=True)

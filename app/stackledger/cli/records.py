@@ -17,7 +17,11 @@ _TIME = {"time": "created_at"}
 _COLUMNS = {
     "matrices": {"role": "role", "state": "state", "rows": "n_rows", "name": "name"},
     "fits": {"method": "method", "objective": "objective", "name": "name"},
-    "evaluations": {"fit": "fit_id", "score": "score", "look": "look", "since": "looks_since"},
+    "evaluations": {
+        **{"fit": "fit_id", "score": "score", "look": "look", "since": "looks_since"},
+        "status": "status",
+    },
+    "challenges": {"fit": "fit_id", "against": "against_fit_id", "won": "won"},
     "analyses": {"kind": "kind", "status": "status", "progress": "progress"},
 }
 
@@ -25,7 +29,9 @@ _COLUMNS = {
 @client_command(app, "list", PANEL)
 def list_records(
     session: Session,
-    records: Annotated[Literal["matrices", "fits", "evaluations", "analyses"], typer.Argument()],
+    records: Annotated[
+        Literal["matrices", "fits", "evaluations", "challenges", "analyses"], typer.Argument()
+    ],
     text: Annotated[str | None, option("Beginnings of words, anywhere in a record.")] = None,
     tag: Annotated[list[str] | None, option("Repeatable.")] = None,
     model: Annotated[list[str] | None, option("Repeatable.")] = None,
@@ -40,7 +46,7 @@ def list_records(
     limit: options.Limit = options.DEFAULT_LIMIT,
     as_csv: Annotated[bool, option("Print every match as CSV.", "--csv")] = False,
 ) -> None:
-    """List matrices, fits, evaluations or analyses, newest first."""
+    """List records of one kind, newest first."""
     # The filters are named as the API's are.
     filters: dict[str, Any] = {name: value for name, value in locals().items() if value}
     for other in ("session", "records", "limit", "as_csv"):
@@ -57,12 +63,13 @@ def list_records(
 
 @client_command(app, panel=PANEL)
 def show(session: Session, id: str) -> None:
-    """Show a matrix, a fit, an evaluation or an analysis."""
+    """Show a matrix, a fit, an evaluation, a challenge or an analysis."""
     client = session.client
     readers: dict[str, Any] = {
         "mat": client.get_matrix,
         "fit": client.get_fit,
         "eval": client.get_evaluation,
+        "chal": client.get_challenge,
         "ana": client.get_analysis,
     }
     if (read := readers.get(id.partition("_")[0])) is None:

@@ -1,7 +1,7 @@
 """`stackledger upload`, with every option for reading files."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,7 +11,7 @@ from stackledger.cli.session import Session, client_command
 
 app = typer.Typer()
 
-_ABOUT, _COLUMNS, _READING = "What the values are", "Columns", "Reading"
+_ABOUT, _GUARD, _COLUMNS, _READING = "What the values are", "The guard", "Columns", "Reading"
 
 
 @client_command(app, panel=options.MAIN_PANEL)
@@ -31,8 +31,22 @@ def upload(
     aggregate: Annotated[str | None, option("sum: add rows by subject.", panel=_ABOUT)] = None,
     outcome: Annotated[str | None, option("What was scored, with units.", panel=_ABOUT)] = None,
     history: Annotated[str | None, option("What predictions were given.", panel=_ABOUT)] = None,
+    trained_on: Annotated[
+        Path | None, option("A file of the models' training ids, one a line.", panel=_GUARD)
+    ] = None,
+    challenges: Annotated[int | None, option("How many it may answer.", panel=_GUARD)] = None,
+    wins: Annotated[int | None, option("After so many, it answers no more.", panel=_GUARD)] = None,
+    supersedes: Annotated[
+        str | None, option("The test set that it corrects. Needs --reason.", panel=_GUARD)
+    ] = None,
+    reason: Annotated[str | None, option("Why, for the ledger.", panel=_GUARD)] = None,
     subject_column: Annotated[str | None, option("Subject ids.", panel=_COLUMNS)] = None,
-    observation_column: Annotated[str | None, option("Observation ids.", panel=_COLUMNS)] = None,
+    observation_column: Annotated[
+        list[str] | None, option("Observation ids; repeat it for each part.", panel=_COLUMNS)
+    ] = None,
+    cohort_column: Annotated[str | None, option("Each row's study.", panel=_COLUMNS)] = None,
+    origin_column: Annotated[str | None, option("When it was forecast.", panel=_COLUMNS)] = None,
+    target_column: Annotated[str | None, option("The outcome's time.", panel=_COLUMNS)] = None,
     y_column: Annotated[str | None, option("Outcomes.", panel=_COLUMNS)] = None,
     weight_column: Annotated[str | None, option("Row weights.", panel=_COLUMNS)] = None,
     models: Annotated[
@@ -67,10 +81,12 @@ def upload(
     provenance: options.Provenance = None,
 ) -> None:
     """Upload held-out scores or predictions from one or more files."""
-    # The parameters are named as the API's fields are.
-    fields: dict[str, Any] = dict(locals())
-    del fields["session"], fields["files"]
-    fields["provenance"] = options.provenance_of(provenance)
+    fields = options.as_fields(locals())
+    del fields["files"], fields["wins"]
+    if (challenges is None) != (wins is None):
+        raise typer.BadParameter("--challenges and --wins go together.")
+    if challenges is not None:
+        fields["challenges"] = {"budget": challenges, "wins": wins}
     if record_counts is not None:
         fields["record_counts"] = record_counts.name
         if record_counts.name not in [file.name for file in files]:

@@ -1,151 +1,96 @@
-"""Making an evaluation. No score leaves before its ledger entry is committed."""
+"""Making an evaluation."""
 
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
-from sqlalchemy import Connection, update
 
 from stackledger import stacking
 from stackledger.access import Caller
-from stackledger.errors import InvalidInputError, RefusedError
-from stackledger.evaluations.caveats import Caveats, find_caveats, later_look
+from stackledger.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.evaluations.records import read_evaluation
-from stackledger.fits.records import find_fit, options_of, stack_of
-from stackledger.guard.history import pack_rows
-from stackledger.guard.rules import RECORDED_REFUSALS, Admission, admit_evaluation
-from stackledger.ledger.chain import Action, Book, open_book
-from stackledger.ledger.records import find_repeat, new_record, note_repeat, write_record
-from stackledger.matrices.records import StoredMatrix, find_matrix, read_matrix_row
-from stackledger.schemas.evaluations import Evaluation, EvaluationRequest
-from stackledger.schemas.fits import FitSummary
+from stackledger.fits.records import combine, dataset_for, options_of, stack_of
+from stackledger.guard.admission import Admission
+from stackledger.guard.budgets import answers_before
+from stackledger.guard.history import Histories
+from stackledger.guard.looks import place_of
+from stackledger.ledger.chain import Action, Book
+from stackledger.ledger.records import new_record, write_vouched
+from stackledger.matrices.content import Content
+from stackledger.schemas.common import Finding
+from stackledger.schemas.evaluations import (
+    BatchScore,
+    Evaluation,
+    EvaluationRecord,
+    EvaluationRequest,
+)
+from stackledger.stacking.scoring import row_scores
 from stackledger.storage import Store
-from stackledger.storage.encoding import digest
-from stackledger.storage.schema import evaluations
+
+_Scores = tuple[stacking.Evaluation, list[BatchScore]]
 
 
-@dataclass(frozen=True)
-class _Attempt:
-    """The guard's answer at one moment."""
+class Evaluating(GuardedScoring[_Scores, Evaluation]):
+    recorded = Action.EVALUATION_RECORDED
+    repeated = Action.EVALUATION_REPEATED
+    refused = Action.EVALUATION_REFUSED
 
-    fit: FitSummary
-    test: StoredMatrix
-    stacking_set: StoredMatrix | None
-    admission: Admission
-    fingerprint: str
-    repeats: str | None
+    def __init__(self, store: Store, caller: Caller, request: EvaluationRequest) -> None:
+        self._exploratory = request.exploratory
+        matrix_ids = request.matrix_ids or [request.matrix_id or ""]
+        is_exploring = request.exploratory is not None
+        super().__init__(store, caller, request, matrix_ids, request.against_fits, is_exploring)
 
-
-def create_evaluation(
-    store: Store, caller: Caller, request: EvaluationRequest
-) -> tuple[Evaluation, bool]:
-    """Returns the evaluation, and whether it is new."""
-    # Scoring is slow, so it runs ahead of the lock, on the rows that the guard is likely to admit.
-    expected = None
-    with store.database.snapshot() as connection:
-        fit = find_fit(connection, caller, request.fit_id)
-        project = find_matrix(connection, caller, request.matrix_id).project
-        with suppress(RefusedError):
-            expected = _attempt(connection, fit, request)
-    scored = {}
-    if expected and not expected.repeats:
-        with suppress(InvalidInputError):
-            scored[expected.fingerprint] = _score(store, expected)
-
-    with open_book(store, project, caller.name) as book:
-        try:
-            attempt = _attempt(book.connection, fit, request)
-        except RECORDED_REFUSALS as refusal:
-            book.refuse(Action.EVALUATION_REFUSED, request.matrix_id, refusal, fit_id=fit.id)
-        if attempt.repeats:
-            note_repeat(book, Action.EVALUATION_REPEATED, attempt.repeats, request)
-            return read_evaluation(book.connection, attempt.repeats), False
-        try:
-            result, caveats = scored.get(attempt.fingerprint) or _score(store, attempt)
-        except InvalidInputError as error:
-            # That an outcome lies outside the loss's domain is itself a glimpse of the test set.
-            book.refuse(Action.EVALUATION_REFUSED, request.matrix_id, error, fit_id=fit.id)
-        evaluation_id = _record(book, request, attempt, result, caveats)
-        return read_evaluation(book.connection, evaluation_id), True
-
-
-def _attempt(connection: Connection, fit: FitSummary, request: EvaluationRequest) -> _Attempt:
-    test = read_matrix_row(connection, request.matrix_id)
-    admission = admit_evaluation(connection, fit, test, exclude_touched=request.exclude_touched)
-    fingerprint = digest([fit.id, test.id, pack_rows(admission.rows)])
-    known = find_repeat(connection, evaluations, test.project, fingerprint)
-    stacking_set = read_matrix_row(connection, fit.matrix_id) if fit.matrix_id else None
-    return _Attempt(fit, test, stacking_set, admission, fingerprint, known[0].id if known else None)
-
-
-def _score(store: Store, attempt: _Attempt) -> tuple[stacking.Evaluation, Caveats]:
-    fit, test, rows = attempt.fit, attempt.test, attempt.admission.rows
-    options = options_of(fit)
-    with store.room_for(test.n_bytes):
-        content = test.load(store)
-        if not rows.all():
-            content = content.take(np.flatnonzero(rows))
+    def score(self, admission: Admission, test: Content) -> _Scores:
+        fit, *rivals = admission.fits
+        data, options = dataset_for(fit, test, test.models), options_of(fit)
         result = stacking.evaluate(
-            content.dataset(fit.unit, by=options.by),
+            data,
             stack_of(fit),
             options,
             fit_models=tuple(fit.models),
             best_model=fit.best_model,
+            rivals={rival.id: combine(rival, test) for rival in rivals},
         )
-    return result, find_caveats(store, test, attempt.stacking_set)
+        sizes, totals = [int(batch.scored.sum()) for batch in admission.batches], [result.score]
+        if len(sizes) > 1:
+            by_row = row_scores(data, options, combine(fit, test))
+            totals = np.add.reduceat(by_row, np.cumsum([0, *sizes[:-1]])).tolist()
+        return result, [
+            BatchScore(matrix_id=batch.test.id, n_rows=n_rows, score=total)
+            for batch, n_rows, total in zip(admission.batches, sizes, totals, strict=True)
+        ]
 
-
-def _record(
-    book: Book,
-    request: EvaluationRequest,
-    attempt: _Attempt,
-    result: stacking.Evaluation,
-    caveats: Caveats,
-) -> str:
-    fit, test, admission = attempt.fit, attempt.test, attempt.admission
-    look = len(admission.earlier) + 1
-    record = Evaluation(
-        **new_record(book, "eval", request),
-        **asdict(result),
-        fit_id=fit.id,
-        matrix_id=test.id,
-        method=fit.method,
-        unit=fit.unit,
-        look=look,
-        n_excluded=test.n_rows - result.n_rows,
-        best_model=fit.best_model,
-        checks=caveats.checks,
-        shared_subjects=caveats.shared_subjects,
-        warnings=[*later_look(look), *caveats.warnings],
-        provenance=request.provenance,
-    )
-    write_record(
-        book,
-        Action.EVALUATION_RECORDED,
-        record,
-        request,
-        models=fit.models,
-        facets=[("fit", fit.id), ("matrix", test.id), ("method", fit.method), ("unit", fit.unit)],
-        columns={
-            "fingerprint": attempt.fingerprint,
-            "fit_id": fit.id,
-            "matrix_id": test.id,
-            "evaluated_rows": pack_rows(admission.rows),
-            "looks_since": 0,
-        },
-        details={
-            "name": record.name,
-            "fit_id": fit.id,
-            "matrix_id": test.id,
-            "matrix_sha256": test.declared.sha256,
-            "look": look,
-            "n_excluded": record.n_excluded,
-        },
-    )
-    if admission.earlier:
-        book.connection.execute(
-            update(evaluations)
-            .where(evaluations.c.id.in_([use.evaluation_id for use in admission.earlier]))
-            .values(looks_since=evaluations.c.looks_since + 1)
+    def record(self, book: Book, admission: Admission, outcome: Outcome[_Scores]) -> str:
+        fit, batches, (result, scores) = admission.fits[0], admission.batches, outcome.result
+        exploratory = self._exploratory if admission.is_exploratory else None
+        stated = {"exploratory": exploratory.model_dump()} if exploratory else {}
+        answers = set().union(*(answers_before(batch.history, batch.scored) for batch in batches))
+        record = EvaluationRecord(
+            **new_record(book, "eval", self.request),
+            **self.shared_fields(admission, outcome),
+            **asdict(result),
+            **stated,
+            method=fit.method,
+            unit=fit.unit,
+            best_model=fit.best_model,
+            batches=scores,
+            shared_subjects=outcome.caveats.shared_subjects,
+            challenges_before=len(answers),
         )
-    return record.id
+        if answers:
+            message = (
+                f"These units had answered {len(answers):,} of their challenges before. A fit "
+                "that was chosen by those answers scores a little too well on them."
+            )
+            record.warnings.append(Finding(code="after-challenges", message=message))
+        own_looks = zip(batches, admission.looks, strict=False)
+        look = max(place_of(batch.history, look)[0] for batch, look in own_looks)
+        self.write(book, admission, record, {}, {"look": look, **stated})
+        for fit_id, matrix_id, rows in admission.looks[1:]:
+            scored = {"evaluation_id": record.id, "fit_id": fit_id, "matrix_id": matrix_id}
+            columns = scored | {"evaluated_rows": rows}
+            write_vouched(book, Action.FURTHER_LOOK, record.id, columns, **scored)
+        return record.id
+
+    def read(self, histories: Histories, record_id: str) -> Evaluation:
+        return read_evaluation(histories, record_id)

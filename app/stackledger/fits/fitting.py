@@ -5,18 +5,24 @@ from typing import Any
 
 import numpy
 import scipy
-from sqlalchemy import Connection
 
 import stackledger
 from stackledger import stacking
 from stackledger.access import Caller
-from stackledger.errors import InvalidInputError, NotCertifiedError, WouldSpendTestSetError
+from stackledger.errors import (
+    InvalidInputError,
+    NotCertifiedError,
+    OverlapUndecidedError,
+    WouldSpendTestSetError,
+)
 from stackledger.fits.plan import DECLARED_METHODS, Plan, plan_fit
 from stackledger.fits.records import fit_of
-from stackledger.guard.rules import Stake, admit_fit
+from stackledger.guard.history import Histories
+from stackledger.guard.rechecking import require_rechecked
+from stackledger.guard.spending import HeldUnits, admit_fit, record_spending
 from stackledger.ledger.chain import Action, Book, open_book
 from stackledger.ledger.records import find_repeat, new_record, note_repeat, write_record
-from stackledger.matrices.records import StoredMatrix, find_matrix, read_matrix_row
+from stackledger.matrices.records import StoredMatrix, find_matrix
 from stackledger.schemas.common import kind_of
 from stackledger.schemas.fits import Fit, FitRequest, FitSummary
 from stackledger.storage import Store
@@ -30,6 +36,7 @@ VERSIONS = {
     "numpy": numpy.__version__,
     "scipy": scipy.__version__,
 }
+_REFUSALS = (WouldSpendTestSetError, OverlapUndecidedError)
 
 
 def create_fit(store: Store, caller: Caller, request: FitRequest) -> tuple[Fit, bool]:
@@ -40,38 +47,46 @@ def create_fit(store: Store, caller: Caller, request: FitRequest) -> tuple[Fit, 
             matrix = find_matrix(connection, caller, request.matrix_id)
         plan = plan_fit(caller, request, matrix, store.settings)
         is_known = bool(find_repeat(connection, fits, plan.project, plan.fingerprint))
-        stakes = None if is_known else _expected_stakes(connection, caller, matrix, request)
-    solution = None if stakes is None else _solve(store, plan, matrix, stakes)
+        spent = (
+            None
+            if is_known
+            else _expected_spending(Histories(store, connection), caller, matrix, request)
+        )
+    require_rechecked(store, plan.project)
+    solution = None if spent is None else _solve(store, plan, matrix, spent)
 
     with open_book(store, plan.project, caller.name) as book:
         if known := find_repeat(book.connection, fits, plan.project, plan.fingerprint):
             note_repeat(book, Action.FIT_REPEATED, known[0].id, request)
             return fit_of(known[0]), False
-        stakes = []
+        spent = []
         if matrix is not None:
-            matrix = read_matrix_row(book.connection, matrix.id)
+            histories = Histories(store, book.connection)
+            matrix = histories[matrix.id].matrix
             try:
-                stakes = admit_fit(book.connection, caller, matrix, request.spend)
-            except WouldSpendTestSetError as refusal:
+                spent = admit_fit(histories, caller, matrix.id, request.spend)
+            except _REFUSALS as refusal:
                 book.refuse(Action.FIT_REFUSED, matrix.id, refusal, **refusal.facts)
         # Unsolved only if a test set that stood in the way was withdrawn or spent meanwhile.
-        solution = solution or _solve(store, plan, matrix, stakes)
-        return _record(book, request, plan, matrix, solution, stakes), True
+        solution = solution or _solve(store, plan, matrix, spent)
+        return _record(book, request, plan, matrix, solution, spent), True
 
 
-def _expected_stakes(
-    connection: Connection, caller: Caller, matrix: StoredMatrix | None, request: FitRequest
-) -> list[Stake] | None:
+def _expected_spending(
+    histories: Histories, caller: Caller, matrix: StoredMatrix | None, request: FitRequest
+) -> list[HeldUnits] | None:
     """None where the guard is going to refuse."""
     if matrix is None:
         return []
     try:
-        return admit_fit(connection, caller, matrix, request.spend)
-    except WouldSpendTestSetError:
+        return admit_fit(histories, caller, matrix.id, request.spend)
+    except _REFUSALS:
         return None
 
 
-def _solve(store: Store, plan: Plan, matrix: StoredMatrix | None, stakes: list[Stake]) -> Solution:
+def _solve(
+    store: Store, plan: Plan, matrix: StoredMatrix | None, spent: list[HeldUnits]
+) -> Solution:
     if matrix is None:
         return stacking.fit(None, plan.options), None
     with store.room_for(matrix.n_bytes):
@@ -80,7 +95,7 @@ def _solve(store: Store, plan: Plan, matrix: StoredMatrix | None, stakes: list[S
             data = content.dataset(plan.unit, models=plan.models, by=plan.options.by)
             return stacking.fit_and_diagnose(data, plan.options)
         except (InvalidInputError, NotCertifiedError) as error:
-            if not any(stake.is_sealed for stake in stakes):
+            if not any(units.is_sealed for units in spent):
                 raise
             # Nothing was spent, so the units are still sealed, and the cause would speak of them.
             raise type(error)(
@@ -96,14 +111,14 @@ def _record(
     plan: Plan,
     matrix: StoredMatrix | None,
     solution: Solution,
-    stakes: list[Stake],
+    spent: list[HeldUnits],
 ) -> Fit:
     result, diagnostics = solution
     report = asdict(diagnostics) if diagnostics else None
     header = new_record(book, "fit", request)
     spend: dict[str, Any] | None = None
-    if stakes and request.spend:
-        spend = {"test_sets": [stake.test.id for stake in stakes], "reason": request.spend.reason}
+    if spent and request.spend:
+        spend = {"test_sets": [units.test_id for units in spent], "reason": request.spend.reason}
     matrix_sha256 = matrix.declared.sha256 if matrix else None
     summary = FitSummary.model_validate(
         header
@@ -147,12 +162,5 @@ def _record(
             "matrix_sha256": matrix_sha256,
         },
     )
-    for stake in stakes:
-        book.append(
-            Action.TEST_SET_SPENT,
-            stake.test.id,
-            fit_id=summary.id,
-            n_units=int(stake.unspent.sum()),
-            reason=request.spend and request.spend.reason,
-        )
+    record_spending(book, summary, spent)
     return Fit(**dict(summary), diagnostics=report)

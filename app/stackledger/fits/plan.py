@@ -1,18 +1,17 @@
 """A request for a fit, resolved against its matrix."""
 
-import json
 from dataclasses import asdict, dataclass
 
 from stackledger import stacking
 from stackledger.access import Caller
 from stackledger.errors import InvalidInputError, LimitExceededError
+from stackledger.ledger.identity import fit_fingerprint
 from stackledger.matrices.drafts import require_size
 from stackledger.matrices.records import StoredMatrix
 from stackledger.matrices.validation import check_model_names
 from stackledger.schemas.common import Scale, Unit, kind_of
 from stackledger.schemas.fits import FitOptions, FitRequest, Target
 from stackledger.settings import Settings
-from stackledger.storage.encoding import sha256
 
 DECLARED_METHODS = ("fixed", "bma")
 
@@ -31,8 +30,7 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """Equal for two requests that mean the same."""
-        resolved = asdict(self) | {"models": sorted(self.models)}
-        return sha256(json.dumps(resolved, sort_keys=True).encode())
+        return fit_fingerprint(asdict(self))
 
 
 def plan_fit(

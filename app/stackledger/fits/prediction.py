@@ -9,6 +9,7 @@ from stackledger import stacking
 from stackledger.access import Caller
 from stackledger.errors import InvalidInputError
 from stackledger.fits.records import find_fit, stack_of
+from stackledger.matrices.content import spell_like
 from stackledger.matrices.drafts import require_size
 from stackledger.matrices.json_arrays import read_labels, read_rows
 from stackledger.matrices.scales import Floats, from_working, to_working
@@ -47,12 +48,12 @@ def _combine_values(fit: FitSummary, request: PredictionRequest, settings: Setti
     if scale != "prediction" and kind_of(fit.scale) == "predictions":
         raise InvalidInputError("This fit weights point predictions, so it cannot mix densities.")
     if scale != "prediction":
-        groups = _groups(request, len(values))
+        groups = _groups(fit, request, len(values))
         mixed = stacking.mix_log_densities(stack_of(fit), models, to_working(values, scale), groups)
     elif request.groups is None:
         mixed = stacking.predict(stack_of(fit), models, values)
     else:
-        groups = _groups(request, len(values))
+        groups = _groups(fit, request, len(values))
         zeros = np.zeros_like(values)
         mixed = stacking.mixture_moments(stack_of(fit), models, values, zeros, groups).mean
     return Prediction(values=from_working(mixed, scale).tolist(), scale=scale)
@@ -62,7 +63,7 @@ def _mix_normals(fit: FitSummary, request: PredictionRequest, settings: Settings
     stack, models = stack_of(fit), request.models or []
     means = _matrix("means", request.means, models, settings)
     variances = _matrix("variances", request.variances, models, settings)
-    groups = _groups(request, len(means))
+    groups = _groups(fit, request, len(means))
     moments = stacking.mixture_moments(stack, models, means, variances, groups)
     return Prediction(
         mean=moments.mean.tolist(),
@@ -86,7 +87,7 @@ def _blend(fit: FitSummary, request: PredictionRequest, settings: Settings) -> P
         model: _draws(model, [[draw] for draw in rows] if is_flat else rows)
         for model, rows in sent.items()
     }
-    stack, group = stack_of(fit), next(iter(_groups(request, 1) or ()), None)
+    stack, group = stack_of(fit), next(iter(_groups(fit, request, 1) or ()), None)
     count = request.count or min(map(len, draws.values()), default=1)
     n_points = max((pool.shape[1] for pool in draws.values()), default=1)
     most = int(settings.max_json_bytes * _CELLS_PER_JSON_BYTE)
@@ -113,10 +114,11 @@ def _matrix(field: str, rows: list[Any] | None, models: list[str], settings: Set
     return read_rows(field, rows or [], models, nullable=True)
 
 
-def _groups(request: PredictionRequest, n_rows: int) -> list[str] | None:
+def _groups(fit: FitSummary, request: PredictionRequest, n_rows: int) -> list[str] | None:
     if request.groups is None:
         return None
-    return read_labels("groups", request.groups, n_rows).to_list()
+    labels = read_labels("groups", request.groups, n_rows)
+    return spell_like(labels, fit.group_weights or ()).to_list()
 
 
 def _quantiles(request: PredictionRequest, at: Callable[[list[float]], Floats]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Stored fits."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -8,9 +9,11 @@ from sqlalchemy import Connection, Row
 from stackledger import stacking
 from stackledger.access import Caller
 from stackledger.matrices.content import Content
+from stackledger.matrices.scales import Floats
 from stackledger.schemas.common import INFINITIES, Page
 from stackledger.schemas.fits import Fit, FitSummary
 from stackledger.schemas.queries import FitQuery
+from stackledger.stacking.scoring import combined
 from stackledger.storage import Store
 from stackledger.storage.schema import fits
 from stackledger.storage.search import search_page
@@ -58,4 +61,15 @@ def stack_of(fit: FitSummary) -> stacking.Stack:
 
 
 def stacking_set_of(fit: FitSummary, content: Content) -> stacking.Dataset:
-    return content.dataset(fit.unit, models=fit.models, by=fit.provenance.options["by"])
+    return dataset_for(fit, content, fit.models)
+
+
+def combine(fit: FitSummary, content: Content) -> Floats:
+    """The stack's log density or prediction for each row."""
+    return combined(dataset_for(fit, content, content.models), stack_of(fit))
+
+
+def dataset_for(fit: FitSummary, content: Content, models: Sequence[str]) -> stacking.Dataset:
+    """With the groups that the fit has weights for."""
+    by, levels = fit.provenance.options["by"], fit.group_weights or ()
+    return content.dataset(fit.unit, models=models, by=by, levels=levels)

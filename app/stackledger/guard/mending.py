@@ -1,29 +1,38 @@
-"""Mending mistakes, each with a reason in the ledger: withdrawing, correcting, erasing."""
+"""Mending mistakes, each with a reason in the ledger."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
+import numpy as np
 from sqlalchemy import select
 
 from stackledger.access import Caller
-from stackledger.errors import MatrixInUseError
+from stackledger.errors import InvalidInputError, MatrixInUseError, NotDistinctError
+from stackledger.guard.history import Histories, History
+from stackledger.guard.refusals import refusal
 from stackledger.ledger.chain import Action, Book, open_book
+from stackledger.ledger.entries import find_entries
 from stackledger.matrices.codec import decode
 from stackledger.matrices.records import StoredMatrix, amend_matrix, find_matrix, read_matrix_row
+from stackledger.overlap.by_id import paired_rows_agree
 from stackledger.overlap.records import (
-    forget_id_overlaps,
-    overlap_digests,
-    overlap_rows,
-    write_overlaps,
+    LIFTABLE,
+    SETTLED,
+    Found,
+    OverlapChange,
+    links_on,
+    read_overlap,
 )
-from stackledger.overlap.search import OverlapSearch, counterparts
+from stackledger.overlap.refinding import refind_overlaps
+from stackledger.overlap.search import counterparts
 from stackledger.overlap.specimen import Specimen
 from stackledger.overlap.trace import encode_trace
 from stackledger.schemas.fits import FitSummary
-from stackledger.schemas.matrices import CohortCorrection
+from stackledger.schemas.matrices import CohortCorrection, Distinction
 from stackledger.storage import Store
-from stackledger.storage.schema import evaluations, fits, matrices
+from stackledger.storage.schema import fits, matrices
+
+_UPLOADS = (Action.MATRIX_UPLOADED, Action.MATRIX_REPEATED, Action.MATRIX_RESTORED)
 
 
 @contextmanager
@@ -38,42 +47,106 @@ def withdraw_matrix(store: Store, caller: Caller, matrix_id: str, reason: str) -
     with _locked(store, caller, matrix_id) as (book, matrix):
         if matrix.withdrawn:
             return
-        uses = ["downloaded"] if matrix.download_seq else []
-        for verb, table in (("fitted", fits), ("evaluated", evaluations)):
-            first = select(table.c.id).where(table.c.matrix_id == matrix.id).order_by(table.c.seq)
-            if record_id := book.connection.scalar(first.limit(1)):
-                uses.append(f"{verb} ({record_id})")
-        if uses:
-            raise MatrixInUseError(
+        # Someone who uploaded the same matrix later relies on it just as much.
+        uploads = find_entries(
+            book.connection, book.project, concerns=[matrix.id], actions=_UPLOADS
+        )
+        if others := {entry.actor for entry in uploads} - {caller.name}:
+            caller.require("admin", f"withdraw a matrix that {min(others)!r} uploaded")
+        if uses := _uses(Histories(store, book.connection)[matrix.id]):
+            raise refusal(
+                MatrixInUseError,
                 f"Matrix {matrix.label} has been {' and '.join(uses)}, so it is part of the record "
-                "and cannot be withdrawn. An admin can correct its cohort or erase its values."
+                "and cannot be withdrawn.",
+                {"mend": "An admin can correct its cohort or erase its values."},
             )
         amend_matrix(book.connection, matrix.id, withdrawn=True)
         book.append(Action.MATRIX_WITHDRAWN, matrix.id, reason=reason)
 
 
+def _uses(history: History) -> list[str]:
+    matrix, own = history.matrix, history.holders[history.matrix.id]
+    answers = [use for uses in history.challenges.values() for use in uses]
+    uses = {
+        "downloaded": own.download_seq,
+        "fitted": own.first_fit_seq,
+        "evaluated": own.scorings,
+        "challenged": any(matrix.budget or use.matrix_id == matrix.id for use in answers),
+        "put in the place of another": any(
+            other.superseded_by == matrix.id for other in history.others.values()
+        ),
+    }
+    return [verb for verb, happened in uses.items() if happened]
+
+
+def declare_distinct(store: Store, caller: Caller, matrix_id: str, statement: Distinction) -> None:
+    with _locked(store, caller, matrix_id) as (book, matrix):
+        change, lifted = OverlapChange(), []
+        for other_id in dict.fromkeys(statement.others):
+            other = find_matrix(book.connection, caller, other_id)
+            found = read_overlap(book.connection, matrix.id, other.id)
+            if "distinct" not in found:
+                change.add(matrix.id, other.id, _lift(store, caller, matrix, other, found))
+                change.drop(matrix.id, other.id, found.keys() & LIFTABLE)
+                lifted.append(other.id)
+        if change:
+            change.write(book.connection)
+            facts = {"from": lifted, "reason": statement.reason, **change.details}
+            book.append(Action.MATRIX_DECLARED_DISTINCT, matrix.id, **facts)
+
+
+def _lift(
+    store: Store, caller: Caller, matrix: StoredMatrix, other: StoredMatrix, found: Found
+) -> Found:
+    if not found:
+        raise InvalidInputError(
+            f"Matrix {matrix.label} has no overlap with {other.label}. Leave that out of `from`."
+        )
+    links, settled = links_on(found, LIFTABLE), links_on(found, SETTLED)
+    if not links or (settled and np.isin(links.rows, settled.rows).all()):
+        why = "Their values are equal" if "values" in found else "A spend or a correction said so"
+        raise refusal(
+            NotDistinctError,
+            f"Matrices {matrix.label} and {other.label} hold the same units. {why}, and no "
+            "statement lifts that.",
+            {"other_units": "Use other units."},
+            matrix_id=other.id,
+        )
+    # Equal rows are all that an undecided overlap has, so their agreement tells nothing more.
+    if not caller.has("admin") and "undecided" not in found:
+        if matrix.erased or other.erased:
+            caller.require("admin", "lift an overlap with a matrix whose values were erased")
+        pair = Specimen.of_stored(store, matrix), Specimen.of_stored(store, other)
+        if "row_numbers" in found or paired_rows_agree(*pair, links):
+            caller.require("admin", "lift an overlap whose paired rows agree, as a refit's do")
+    return {"distinct": links}
+
+
 def correct_cohort(
     store: Store, caller: Caller, matrix_id: str, correction: CohortCorrection
 ) -> None:
-    """Overlaps by id are found afresh. Those by value stand, whatever the cohort."""
     with _locked(store, caller, matrix_id) as (book, matrix):
         if matrix.withdrawn:
             matrix.require_usable()
-        specimen = replace(Specimen.of_stored(store, matrix), cohort=correction.cohort)
-        others = counterparts(book.connection, matrix.project, of_test=matrix.is_test)
-        found = OverlapSearch(store, specimen, ["ids"]).run(o for o in others if o.id != matrix.id)
-        rows = overlap_rows(matrix.id, found)
-        forget_id_overlaps(book.connection, matrix.id)
-        write_overlaps(book.connection, rows)
-        amend_matrix(book.connection, matrix.id, cohort=correction.cohort)
-        book.append(
-            Action.MATRIX_COHORT_CORRECTED,
-            matrix.id,
-            previous_cohort=matrix.cohort,
-            cohort=correction.cohort,
-            reason=correction.reason,
-            overlaps=overlap_digests(rows),
-        )
+        set_cohort(store, book, matrix, correction.cohort, correction.reason)
+
+
+def set_cohort(
+    store: Store, book: Book, matrix: StoredMatrix, cohort: str | None, reason: str
+) -> None:
+    """Overlaps by id are found afresh. Those by value stand, whatever the cohort."""
+    corrected, change = amend_matrix(book.connection, matrix.id, cohort=cohort), OverlapChange()
+    others = counterparts(book.connection, matrix.project, of_test=matrix.is_test)
+    refind_overlaps(store, book.connection, corrected, others, change)
+    change.write(book.connection)
+    book.append(
+        Action.MATRIX_COHORT_CORRECTED,
+        matrix.id,
+        previous_cohort=matrix.cohort,
+        cohort=cohort,
+        reason=reason,
+        **change.details,
+    )
 
 
 def erase_values(store: Store, caller: Caller, matrix_id: str, reason: str | None) -> None:
@@ -86,7 +159,7 @@ def erase_values(store: Store, caller: Caller, matrix_id: str, reason: str | Non
             ]
             trace = encode_trace(decode(store.blobs, matrix.project, matrix.layout), fitted)
             store.blobs.put(matrix.project, trace)
-            amend_matrix(book.connection, matrix.id, trace_blob=trace.sha256)
+            amend_matrix(book.connection, matrix.id, trace_blob=trace.sha256, checksum=None)
             book.append(Action.MATRIX_ERASED, matrix.id, reason=reason, trace_sha256=trace.sha256)
     # Only once that is committed. After a crash in between, the same request finishes the job.
     with _locked(store, caller, matrix_id) as (book, matrix):

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, Row, select
 
-from stackledger.ledger.chain import read_head
+from stackledger.ledger.chain import Action, read_head
 from stackledger.schemas.common import Page
 from stackledger.schemas.ledger import Entry
 from stackledger.schemas.queries import LedgerQuery
@@ -28,12 +28,25 @@ def list_entries(store: Store, project: str, query: LedgerQuery) -> Page[Entry]:
     return Page[Entry](items=[_entry(row) for row in rows], next_cursor=cursor)
 
 
-def entries_about(connection: Connection, project: str, concerns: Collection[str]) -> list[Entry]:
+def find_entries(
+    connection: Connection,
+    project: str,
+    *,
+    concerns: Collection[str] | None = None,
+    actions: Collection[Action] | None = None,
+) -> list[Entry]:
     """Oldest first."""
-    rows = connection.execute(
-        select(ledger).where(ledger.c.project == project, ledger.c.concerns.in_(concerns))
-    )
-    return sorted(map(_entry, rows), key=lambda entry: entry.seq)
+    statement = select(ledger).where(ledger.c.project == project)
+    if concerns is not None:
+        statement = statement.where(ledger.c.concerns.in_(concerns))
+    if actions is not None:
+        statement = statement.where(ledger.c.action.in_([action.value for action in actions]))
+    return sorted(map(_entry, connection.execute(statement)), key=lambda entry: entry.seq)
+
+
+def entry_at(connection: Connection, project: str, seq: int) -> Entry:
+    statement = select(ledger).where(ledger.c.project == project, ledger.c.seq == seq)
+    return _entry(connection.execute(statement).one())
 
 
 def _entry(row: Row[Any]) -> Entry:

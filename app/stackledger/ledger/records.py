@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, insert, select
+from sqlalchemy import Connection, Row, Table, insert, select, update
 
 from stackledger.ledger.chain import Action, Book
 from stackledger.schemas.common import Described, Recorded
@@ -13,6 +13,7 @@ from stackledger.storage.search import Facet, index_record, words_of
 
 _STAMP = ("project", "seq", "created_at", "actor")
 _RECORD = (*_STAMP, "id", "name", "fingerprint", "document")
+_SCORED = ("fit_id", "matrix_id", "evaluated_rows")
 
 # Part of the stored format: a column added later must not join a list that old entries hashed.
 VOUCHED: dict[Action, tuple[Table, tuple[str, ...]]] = {
@@ -21,10 +22,9 @@ VOUCHED: dict[Action, tuple[Table, tuple[str, ...]]] = {
         (*_RECORD, "role", "n_rows", "layout"),
     ),
     Action.FIT_RECORDED: (schema.fits, (*_RECORD, "matrix_id", "diagnostics")),
-    Action.EVALUATION_RECORDED: (
-        schema.evaluations,
-        (*_RECORD, "fit_id", "matrix_id", "evaluated_rows"),
-    ),
+    Action.EVALUATION_RECORDED: (schema.evaluations, (*_RECORD, *_SCORED)),
+    Action.FURTHER_LOOK: (schema.further_looks, (*_STAMP, "evaluation_id", *_SCORED)),
+    Action.CHALLENGE_ANSWERED: (schema.challenges, (*_RECORD, *_SCORED, "won")),
     Action.VERSION_REGISTERED: (
         schema.registry_versions,
         (*_STAMP, "name", "version", "fit_id", "description"),
@@ -33,6 +33,13 @@ VOUCHED: dict[Action, tuple[Table, tuple[str, ...]]] = {
         schema.alias_moves,
         (*_STAMP, "name", "alias", "version", "previous_version", "reason"),
     ),
+}
+REPEATED = {
+    Action.MATRIX_REPEATED: schema.matrices,
+    Action.MATRIX_RESTORED: schema.matrices,
+    Action.FIT_REPEATED: schema.fits,
+    Action.EVALUATION_REPEATED: schema.evaluations,
+    Action.CHALLENGE_REPEATED: schema.challenges,
 }
 _INSERTS = {action: insert(table) for action, (table, _) in VOUCHED.items()}
 
@@ -71,15 +78,13 @@ def write_record(
     columns: dict[str, Any],
     details: dict[str, Any],
 ) -> None:
-    """Store a matrix, fit or evaluation, with its entry and its search terms."""
-    tags = list(record.tags)
-    if isinstance(record.tags, dict):
-        tags += [f"{key}={value}" for key, value in record.tags.items()]
+    """Store a matrix, fit, evaluation or challenge, with its entry and its search terms."""
+    tags = _tag_terms(record.tags)
     words = words_of(record.id, record.name or "", *tags, *models, *_texts(request.provenance))
     columns = columns | {
         "id": record.id,
         "name": record.name,
-        "search_text": "".join(f" {word}" for word in words),
+        "search_text": _search_text(words),
         "document": record.model_dump_json(),
     }
     row = write_vouched(book, action, record.id, columns, **details)
@@ -101,10 +106,37 @@ def find_repeat(
     return sorted(connection.execute(same), key=lambda row: row.seq)
 
 
-def note_repeat(book: Book, action: Action, record_id: str, request: Described) -> None:
-    book.append(
-        action, record_id, name=request.name, tags=request.tags, provenance=request.provenance
-    )
+def note_repeat(
+    book: Book, action: Action, record_id: str, request: Described, /, **details: Any
+) -> None:
+    described = request.model_dump(include=set(Described.model_fields))
+    book.append(action, record_id, **described, **details)
+    index_repeat(book.connection, REPEATED[action], record_id, described)
+
+
+def index_repeat(
+    connection: Connection, table: Table, record_id: str, described: Mapping[str, Any]
+) -> None:
+    """Lets a search find a record by the name and tags of a repeat."""
+    tags = _tag_terms(described["tags"])
+    if not (tags or described["name"]):
+        return
+    stored = select(table.c.id, table.c.created_at, table.c.search_text)
+    row = connection.execute(stored.where(table.c.id == record_id)).one()
+    text = _search_text(words_of(row.search_text, described["name"] or "", *tags))
+    if text != row.search_text:
+        connection.execute(update(table).where(table.c.id == record_id).values(search_text=text))
+    new_words = {"search_text": text.removeprefix(row.search_text)}
+    index_record(connection, table, row._asdict() | new_words, (("tag", tag) for tag in tags))
+
+
+def _tag_terms(tags: list[str] | dict[str, str]) -> list[str]:
+    pairs = tags.items() if isinstance(tags, dict) else ()
+    return [*tags, *(f"{key}={value}" for key, value in pairs)]
+
+
+def _search_text(words: list[str]) -> str:
+    return "".join(f" {word}" for word in words)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -15,15 +15,13 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from stackledger.matrices.content import Content
-from stackledger.schemas.common import Scale
+from stackledger.matrices.content import Content, Ids
+from stackledger.schemas.common import IdColumn, Scale
 from stackledger.storage.blobs import Blob, Blobs
 
 Extra = Literal["y", "row_weights", "record_counts"]
-IdColumn = Literal["subjects", "observations"]
 
 _EXTRAS: tuple[Extra, ...] = ("y", "row_weights", "record_counts")
-_IDS: tuple[IdColumn, ...] = ("subjects", "observations")
 _NPY_HEADER_BYTES = 128
 
 
@@ -48,19 +46,18 @@ class Layout(BaseModel):
 
 def encode(content: Content) -> tuple[Layout, list[Blob]]:
     extras = [name for name in _EXTRAS if getattr(content, name) is not None]
-    ids = [name for name in _IDS if getattr(content, name) is not None]
     attributes = sorted(content.attributes)
     values = encode_columns(
         [*content.values.T, *(getattr(content, name) for name in extras)], "<f8"
     )
-    ids_blob = _encode_labels("ids", (getattr(content, name) for name in ids))
+    ids_blob = _encode_labels("ids", content.ids.values())
     attributes_blob = _encode_labels("attributes", (content.attributes[a] for a in attributes))
     layout = Layout(
         models=content.models,
         scale=content.scale,
         n_rows=content.n_rows,
         extras=extras,
-        ids=ids,
+        ids=list(content.ids),
         attributes=attributes,
         values_blob=values.sha256,
         ids_blob=ids_blob.sha256 if ids_blob else None,
@@ -85,11 +82,20 @@ def decode(blobs: Blobs, project: str, layout: Layout) -> Content:
         record_counts=extras.get("record_counts"),
         subjects=ids.get("subjects"),
         observations=ids.get("observations"),
+        cohorts=ids.get("cohorts"),
+        origins=ids.get("origins"),
+        targets=ids.get("targets"),
         attributes=dict(zip(layout.attributes, attributes, strict=True)),
     )
 
 
-def decode_ids(blobs: Blobs, project: str, layout: Layout) -> dict[IdColumn, pl.Series]:
+def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Content:
+    """Without ids and attributes, which take far longer to read."""
+    unlabelled = {"ids": (), "ids_blob": None, "attributes": (), "attributes_blob": None}
+    return decode(blobs, project, layout.model_copy(update=unlabelled))
+
+
+def decode_ids(blobs: Blobs, project: str, layout: Layout) -> Ids:
     columns = _decode_labels(blobs, project, layout.ids_blob, layout.n_rows)
     return dict(zip(layout.ids, columns, strict=True))
 

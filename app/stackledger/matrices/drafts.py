@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -10,9 +11,10 @@ from stackledger.errors import InvalidInputError, LimitExceededError
 from stackledger.matrices.content import Content
 from stackledger.matrices.json_arrays import read_column, read_labels, read_rows
 from stackledger.matrices.scales import Floats
+from stackledger.schemas.common import IdColumn, id_column_of
 from stackledger.schemas.matrices import MatrixUpload
 from stackledger.settings import Settings
-from stackledger.tables import ReadLimits, ReadOptions, Source, read_matrix
+from stackledger.tables import ReadLimits, ReadOptions, Source, counts_rows, read_matrix
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,18 @@ class Draft:
     reading: dict[str, Any]
     locate: Callable[[int], str]
     """A row's place in what the caller sent."""
+    trained_on: pl.Series | None = None
+    row_numbers: IdColumn | None = None
+    """The column that holds R's or pandas's numbers for the rows."""
+    undeclared_attributes: tuple[str, ...] = ()
+    inferred: tuple[IdColumn, ...] = ()
+    """Columns that the caller did not declare. They never make two uploads differ."""
+
+    @cached_property
+    def named_ids(self) -> list[IdColumn]:
+        """Without row numbers that have no gap. Any table has those, so they name nothing."""
+        ids = self.content.ids
+        return [name for name in ids if name != self.row_numbers or not counts_rows(ids[name])]
 
 
 def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
@@ -46,6 +60,9 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
         row_weights=numbers("row_weights"),
         subjects=ids("subjects"),
         observations=ids("observations"),
+        cohorts=ids("cohorts"),
+        origins=ids("origins"),
+        targets=ids("targets"),
         attributes={
             name: read_labels(f"attributes.{name}", cells, n_rows)
             for name, cells in upload.attributes.items()
@@ -56,10 +73,18 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
         for model, cells in upload.offsets.items()
     }
     reading = {"files": [], "models": upload.models, "attributes": list(upload.attributes)}
-    return Draft(content, offsets, reading | {"notes": []}, lambda row: f"row {row + 1}")
+    trained_on = _listed_ids(upload.trained_on)
+    return Draft(
+        content, offsets, reading | {"notes": []}, lambda row: f"row {row + 1}", trained_on
+    )
 
 
-def draft_from_files(sources: Sequence[Source], options: ReadOptions, settings: Settings) -> Draft:
+def draft_from_files(
+    sources: Sequence[Source],
+    options: ReadOptions,
+    trained_on: list[str] | None,
+    settings: Settings,
+) -> Draft:
     limits = ReadLimits(settings.max_cells, settings.max_models, settings.max_decompressed_bytes)
     table = read_matrix(sources, options, limits)
     content = Content(
@@ -71,9 +96,25 @@ def draft_from_files(sources: Sequence[Source], options: ReadOptions, settings: 
         record_counts=table.record_counts,
         subjects=table.subjects,
         observations=table.observations,
+        cohorts=table.cohorts,
+        origins=table.origins,
+        targets=table.targets,
         attributes=table.attributes,
     )
-    return Draft(content, table.offsets, asdict(table.report), table.locate)
+    declared = {name.casefold() for name in options.attributes}
+    return Draft(
+        content,
+        table.offsets,
+        asdict(table.report),
+        table.locate,
+        _listed_ids(trained_on),
+        id_column_of(options.unit) if table.row_numbers else None,
+        tuple(name for name in table.attributes if name.casefold() not in declared),
+    )
+
+
+def _listed_ids(ids: list[Any] | None) -> pl.Series | None:
+    return None if ids is None else read_labels("trained_on", ids, len(ids))
 
 
 def require_size(n_rows: int, n_models: int, settings: Settings) -> None:

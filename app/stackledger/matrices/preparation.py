@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from stackledger.errors import InvalidInputError
-from stackledger.matrices.content import Content, labels_of
+from stackledger.matrices.content import Content, subject_labels
 from stackledger.matrices.drafts import Draft
+from stackledger.matrices.inference import settle_ids
 from stackledger.matrices.scales import Floats, to_working
 from stackledger.matrices.validation import Locate, check_draft, check_possible_rows
 from stackledger.schemas.matrices import Declaration
 from stackledger.settings import Settings
-from stackledger.tables import canonical_ids
 
 
-def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Content:
+def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft:
+    """The draft with the content that is stored."""
+    draft = settle_ids(draft, declaration)
     check_draft(draft, declaration, settings)
     content, locate = draft.content, draft.locate
     if draft.offsets or declaration.aggregate:
@@ -26,7 +28,13 @@ def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Conte
         content, locate = _sum_subjects(content, locate)
     if declaration.role == "stacking":
         check_possible_rows(content, locate)
-    return content
+    notes = [
+        f"Attribute {name!r} varies within a subject, so aggregate=sum left it out."
+        for name in draft.content.attributes
+        if name not in content.attributes
+    ]
+    reading = draft.reading | {"notes": [*draft.reading["notes"], *notes]}
+    return replace(draft, content=content, locate=locate, reading=reading)
 
 
 def sum_by_code(values: Floats, codes: np.ndarray) -> Floats:
@@ -36,8 +44,7 @@ def sum_by_code(values: Floats, codes: np.ndarray) -> Floats:
 
 def _sum_subjects(content: Content, locate: Locate) -> tuple[Content, Locate]:
     """Subjects keep the order in which they first appear."""
-    assert content.subjects is not None
-    codes = labels_of(canonical_ids(content.subjects)).codes
+    codes = subject_labels(content.spelled_ids).codes
     _, first_of_code = np.unique(codes, return_index=True)
     first_of_row = first_of_code[codes]
     first_rows, positions = np.unique(first_of_row, return_inverse=True)

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Row, bindparam, select, update
 
 from stackledger.access import Caller
 from stackledger.errors import ErasedError, WithdrawnError
-from stackledger.matrices.codec import Layout, decode
-from stackledger.matrices.content import Content
+from stackledger.matrices.codec import Layout, decode, decode_ids
+from stackledger.matrices.content import Content, Ids
 from stackledger.schemas.matrices import Matrix
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
@@ -28,6 +28,8 @@ class StoredMatrix:
         self.withdrawn: bool = row.withdrawn
         self.trace_blob: str | None = row.trace_blob
         self.download_seq: int | None = row.download_seq
+        self.superseded_by: str | None = row.superseded_by
+        self.budget: str | None = row.budget
         self.label = label_of(row.id, row.name)
 
     @cached_property
@@ -60,6 +62,10 @@ class StoredMatrix:
     def load(self, store: Store) -> Content:
         self.require_usable()
         return decode(store.blobs, self.project, self.layout)
+
+    def load_ids(self, store: Store) -> Ids:
+        """They outlive an erasure."""
+        return decode_ids(store.blobs, self.project, self.layout)
 
     @property
     def n_bytes(self) -> int:

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.matrices.content import Content
 from stackledger.matrices.drafts import Draft
+from stackledger.matrices.label_checks import check_labels
 from stackledger.matrices.scales import Floats
 from stackledger.schemas.common import MAX_NAME_LENGTH, Scale
 from stackledger.schemas.matrices import Declaration
 from stackledger.settings import Settings
-from stackledger.tables import canonical_ids
 
 Locate = Callable[[int], str]
 
@@ -48,6 +47,11 @@ def check_declaration(declaration: Declaration) -> None:
         raise InvalidInputError("aggregate=sum adds log densities; it is not for predictions.")
     if declaration.aggregate and declaration.unit != "subject":
         raise InvalidInputError("aggregate=sum makes one row per subject: declare unit=subject.")
+    for field in ("supersedes", "challenges"):
+        if getattr(declaration, field) and declaration.role != "test":
+            raise InvalidInputError(
+                f"`{field}` is for a test set. Leave it out, or send role=test."
+            )
 
 
 def check_draft(draft: Draft, declaration: Declaration, settings: Settings) -> None:
@@ -57,8 +61,7 @@ def check_draft(draft: Draft, declaration: Declaration, settings: Settings) -> N
     if content.scale == "prediction" and content.y is None:
         raise InvalidInputError("scale=prediction needs the outcomes: send y (or y_column).")
     _check_row_numbers(draft)
-    _check_labels(draft, settings.max_text_length)
-    _check_ids(draft, declaration)
+    check_labels(draft, declaration, settings.max_text_length)
 
 
 def check_model_names(models: Sequence[str]) -> None:
@@ -133,59 +136,3 @@ def _check_row_numbers(draft: Draft) -> None:
             )
         if not weights.any():
             raise InvalidInputError("row_weights are all zero. At least one row must count.")
-
-
-def _check_labels(draft: Draft, max_length: int) -> None:
-    content = draft.content
-    ids = {"the subject id": content.subjects, "the observation id": content.observations}
-    attributes = {f"attribute {name!r}": labels for name, labels in content.attributes.items()}
-    for name, labels in (ids | attributes).items():
-        if labels is None:
-            continue
-        faults = {
-            f"is longer than {max_length:,} characters (STACKLEDGER_MAX_TEXT_LENGTH)": (
-                labels.str.len_chars() > max_length
-            ),
-            "holds a NUL character": labels.str.contains("\0", literal=True),
-        }
-        if name in ids:
-            faults["is empty"] = labels == ""
-        for fault, rows in faults.items():
-            if rows.any():
-                raise InvalidInputError(f"{draft.locate(rows.arg_true()[0])}: {name} {fault}.")
-
-
-def _check_ids(draft: Draft, declaration: Declaration) -> None:
-    subjects, observations = draft.content.subjects, draft.content.observations
-    if declaration.aggregate and subjects is None:
-        raise InvalidInputError("aggregate=sum needs each row's subject: send subjects.")
-    if declaration.unit == "subject" and not declaration.aggregate and subjects is not None:
-        _require_unique(
-            {"subject": subjects},
-            draft.locate,
-            "Under unit=subject a row is one subject's whole profile. If these rows are "
-            "observations, each conditional on the subject's earlier ones (or independent), send "
-            "aggregate=sum; marginal rows that share a random effect do not add up to a joint "
-            "density. To predict single records, declare unit=observation.",
-        )
-    elif observations is not None:
-        ids = {} if subjects is None else {"subject": subjects}
-        _require_unique(
-            ids | {"observation": observations}, draft.locate, "Each unit is scored once."
-        )
-
-
-def _require_unique(ids: dict[str, pl.Series], locate: Locate, advice: str) -> None:
-    keys = pl.DataFrame({name: canonical_ids(column) for name, column in ids.items()})
-    hashes = np.sort(keys.hash_rows().to_numpy())
-    if not (hashes[1:] == hashes[:-1]).any():
-        return
-    rows = keys.to_struct()
-    if len(repeats := (~rows.is_first_distinct()).arg_true()):
-        second = repeats[0]
-        first = (rows == rows[second : second + 1]).arg_true()[0]
-        named = ", ".join(f"{name} {column[second][:80]!r}" for name, column in ids.items())
-        raise InvalidInputError(
-            f"Duplicate id: {named} is in {locate(first)} and {locate(second)}. {advice}",
-            row=second + 1,
-        )

@@ -1,6 +1,9 @@
-"""Finding the units that two matrices share, by id and by value.
+"""Finding the units that two matrices share.
 
-by_id             equal ids within a cohort
+search            holds one matrix against the others, and says which evidence counts
+by_id             equal ids, and what cohorts make of them
+by_row_number     where there are no ids to compare
+  agreement       whether paired rows are the same units, scored again
 by_value          which columns to compare, and the whole-matrix cases
   screen          a quick "no" for the usual pair, which shares nothing
   changed_columns leaves out a model that was rescored under its old name
@@ -10,4 +13,5 @@ by_value          which columns to compare, and the whole-matrix cases
   evidence        decides whether equal rows are beyond chance
   repeats         the same, where a matrix repeats rows of its own
   sequences       equal rows, or outcomes, in the same order
+undecided         precise rows that are equal, but not beyond chance
 """

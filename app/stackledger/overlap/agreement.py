@@ -27,7 +27,7 @@ _FEWEST_PAIRS = 12  # In fewer, a short cycle cannot be seen to repeat.
 _FEWEST_STEPS = 8
 _SAMPLE, _WINDOW, _MOST_WINDOWS, _MOST_LAGS = 200, 512, 3, 4
 # Each pair of limits holds at these two sizes and beyond, and is interpolated between them.
-_SIZES = (FEWEST_TO_TELL, 40)
+_SIZES, _SIZES_BY_ID = (FEWEST_TO_TELL, 40), (FEWEST_TO_TELL, 150)
 _LOG_LEVELS = (math.log(7e-4), math.log(5e-7))  # An upload is held against many stored matrices.
 _ENOUGH = (0.55, 0.72)  # A short refit shows little more correlation once neighbours are taken off.
 # Neighbours count in full, and not at all, where they differ by these shares of what any rows do.
@@ -62,14 +62,26 @@ def summarise_rows(
 
 
 def rows_agree(
-    one: Summaries, other: Summaries, *, strata: NDArray[np.intp] | None = None, n_tests: int = 1
+    one: Summaries,
+    other: Summaries,
+    *,
+    strata: NDArray[np.intp] | None = None,
+    n_tests: int = 1,
+    by_id: bool = False,
 ) -> bool:
-    """Row i is paired with row i. Agreement between whole `strata` does not count."""
+    """Row i is paired with row i. Agreement between whole `strata` does not count.
+
+    Equal ids are some evidence themselves, so rows that are paired `by_id` need less.
+    """
     n = len(one)
     if n < _FEWEST_PAIRS:
         return False
     features = np.flatnonzero(~np.isnan(one[0]) & ~np.isnan(other[0]))
-    level = math.exp(np.interp(n, _SIZES, _LOG_LEVELS)) / n_tests / max(len(features), 1)
+    level = (
+        math.exp(np.interp(n, _SIZES_BY_ID if by_id else _SIZES, _LOG_LEVELS))
+        / n_tests
+        / max(len(features), 1)
+    )
     # A sample from all over rules out most pairs. Only consecutive rows can show their order.
     size = min(n, _SAMPLE)
     sample = np.arange(size) * n // size

@@ -10,7 +10,7 @@ from stackledger.overlap.changed_columns import unchanged_columns
 from stackledger.overlap.links import Links
 from stackledger.overlap.precision import resolution
 from stackledger.overlap.rows import match_rows
-from stackledger.overlap.screen import may_share_rows
+from stackledger.overlap.screen import may_share_rows, shared_columns
 from stackledger.overlap.sequences import match_run, same_outcomes
 from stackledger.overlap.sheet import OUTCOME, anchors_of
 from stackledger.overlap.specimen import Specimen
@@ -39,13 +39,11 @@ def _same_bytes(one: Specimen, other: Specimen) -> bool:
 
 
 def _match_sheets(one: Specimen, other: Specimen) -> Links | None:
-    shared = sorted(one.names & other.names)
+    shared = shared_columns(one, other)
     by_name = [(name, name) for name in shared]
     links = None
-    needed = 1 if one.has_levels and other.has_levels else 2
-    comparable = len(shared) >= needed and shared != [OUTCOME]
     anchors = tuple(anchors_of(shared))
-    if comparable and may_share_rows(one, other, anchors):
+    if shared and may_share_rows(one, other, anchors):
         links = match_rows(one.sheet, other.sheet, by_name, whole=_covers(one, other, len(shared)))
         links = links or match_run(one, other, anchors)
     if not links and 1 < len(unchanged := unchanged_columns(one, other, shared)) < len(shared):

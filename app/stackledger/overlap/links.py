@@ -31,6 +31,19 @@ class Links:
         return cls(rows, np.zeros_like(rows), other_rows, np.zeros_like(other_rows))
 
     @classmethod
+    def of_equal(
+        cls, keys: np.ndarray, rows: Indices, other_keys: np.ndarray, other_rows: Indices
+    ) -> "Links | None":
+        """Among these rows. Units go by first appearance, which deflates well in one order."""
+        distinct, first, kinds = np.unique(keys[rows], return_index=True, return_inverse=True)
+        other_kinds = np.searchsorted(distinct, other_keys[other_rows]).clip(max=len(distinct) - 1)
+        there = distinct[other_kinds] == other_keys[other_rows]
+        if not there.any():
+            return None
+        here = np.bincount(other_kinds[there], minlength=len(distinct))[kinds] > 0
+        return cls(rows[here], first[kinds[here]], other_rows[there], first[other_kinds[there]])
+
+    @classmethod
     def joined(cls, parts: Sequence["Links"]) -> "Links":
         starts = np.cumsum([0, *(part._n_numbers for part in parts[:-1])])
         numbered = list(zip(parts, starts, strict=True))
@@ -49,8 +62,12 @@ class Links:
     def n_rows(self) -> int:
         return int(np.count_nonzero(np.bincount(self.rows)))
 
+    @property
+    def other_side(self) -> tuple[Indices, Indices]:
+        return self.other_rows, self.other_units
+
     def flipped(self) -> "Links":
-        return Links(self.other_rows, self.other_units, self.rows, self.units)
+        return Links(*self.other_side, self.rows, self.units)
 
     def spread(self, subject_of_row: Indices) -> "Links":
         """From links of subjects to links of their observation rows."""
@@ -58,7 +75,7 @@ class Links:
         unit_of_subject[self.rows] = self.units
         units = unit_of_subject[subject_of_row]
         rows = np.flatnonzero(units >= 0)
-        return Links(rows, units[rows], self.other_rows, self.other_units)
+        return Links(rows, units[rows], *self.other_side)
 
     def carry(self, other_marked: Mask, n_rows: int) -> Mask:
         """The rows here that are the same units as the marked rows there."""

@@ -15,15 +15,20 @@ _MAX_COLUMNS = 12
 _CELL_IN_SLACKS = 32
 
 
-def match_rows(
-    one: Sheet, other: Sheet, columns: list[tuple[str, str]], *, whole: bool
-) -> Links | None:
-    """`columns` pairs the names to compare. `whole` says that they stand for the whole matrices."""
+def sides_of(one: Sheet, other: Sheet, columns: list[tuple[str, str]]) -> tuple[Side, Side]:
+    """`columns` pairs the names to compare. Of many, the most varied are enough."""
     if len(columns) > _MAX_COLUMNS:
         shares = variety(one.block([name for name, _ in columns], slice(Side.SAMPLE)))
         columns = [columns[i] for i in np.argsort(-shares, kind="stable")[:_MAX_COLUMNS]]
-    first = Side.of(one, [name for name, _ in columns])
-    second = Side.of(other, [name for _, name in columns])
+    names, other_names = zip(*columns, strict=True)
+    return Side.of(one, list(names)), Side.of(other, list(other_names))
+
+
+def match_rows(
+    one: Sheet, other: Sheet, columns: list[tuple[str, str]], *, whole: bool
+) -> Links | None:
+    """`whole` says that the columns stand for the whole matrices."""
+    first, second = sides_of(one, other, columns)
     has_levels = one.has_levels and other.has_levels
     centrings = [False] if has_levels else []
     if len(columns) > 1 and (one.is_log or not has_levels):

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from stackledger.overlap.hashing import GRID_SHIFT, Keys, KeySet, hash_rows, shared_rows
 from stackledger.overlap.links import Indices
-from stackledger.overlap.sheet import points_of, usual_slack
+from stackledger.overlap.sheet import OUTCOME, points_of, usual_slack
 from stackledger.overlap.specimen import Specimen
 
 _CELL_IN_SLACKS = 64
@@ -24,6 +24,14 @@ _ROWS_WORTH_REMEMBERING = 10_000
 class _Anchors(NamedTuple):
     points: NDArray[np.float32]
     slack: NDArray[np.float32]
+
+
+def shared_columns(one: Specimen, other: Specimen) -> list[str]:
+    """Those of one name, if they are enough to compare rows by."""
+    shared = sorted(one.names & other.names)
+    needed = 1 if one.has_levels and other.has_levels else 2
+    is_enough = len(shared) >= needed and shared != [OUTCOME]
+    return shared if is_enough and one.is_prediction == other.is_prediction else []
 
 
 def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:

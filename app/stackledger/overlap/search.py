@@ -1,28 +1,20 @@
 """Holding one matrix against the others of its project."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, select
 
 from stackledger.errors import DamagedBlobError
 from stackledger.matrices.records import StoredMatrix
 from stackledger.overlap.by_id import match_ids
+from stackledger.overlap.by_row_number import match_row_numbers
 from stackledger.overlap.by_value import match_values
-from stackledger.overlap.links import Links
+from stackledger.overlap.records import Found
 from stackledger.overlap.specimen import Specimen
-from stackledger.schemas.common import Check
+from stackledger.overlap.undecided import match_precise_rows
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
-
-_MATCHERS = {"ids": match_ids, "values": match_values}
-
-
-class Found(NamedTuple):
-    other_id: str
-    by: Check
-    links: Links
 
 
 def counterparts(connection: Connection, project: str, *, of_test: bool) -> list[StoredMatrix]:
@@ -33,16 +25,45 @@ def counterparts(connection: Connection, project: str, *, of_test: bool) -> list
     return [StoredMatrix(row) for row in connection.execute(statement)]
 
 
+def compare(one: Specimen, other: Specimen, n_others: int = 1) -> Found:
+    values = match_values(one, other)
+    found = compare_labels(one, other, n_others, is_settled=values is not None)
+    return found | {"values": values} if values else found
+
+
+def compare_labels(one: Specimen, other: Specimen, n_others: int, *, is_settled: bool) -> Found:
+    """All that ids and cohorts bear on. Weaker evidence is sought only where there are no ids to
+    compare, and the values have not settled which rows are shared."""
+    ids = match_ids(one, other)
+    if ids.were_compared or is_settled:
+        return {"ids": ids.links} if ids.links else {}
+    if links := match_row_numbers(one, other, n_others):
+        return {"row_numbers": links}
+    links = match_precise_rows(one, other)
+    return {"undecided": links} if links else {}
+
+
+@contextmanager
+def failing_closed(*compared: StoredMatrix) -> Iterator[None]:
+    try:
+        yield
+    except DamagedBlobError as error:
+        matrix = next((m for m in compared if error.facts["blob"] in m.blobs), compared[0])
+        raise DamagedBlobError(
+            f"Matrix {matrix.label} cannot be read, so overlaps with it cannot be ruled out. "
+            f"{error.detail}",
+            matrix_id=matrix.id,
+        ) from error
+
+
 class OverlapSearch:
     """Remembers its answers, so that under the lock only late arrivals are left to compare."""
 
-    def __init__(
-        self, store: Store, specimen: Specimen, checks: Iterable[Check] = ("ids", "values")
-    ) -> None:
+    def __init__(self, store: Store, specimen: Specimen, n_others: int) -> None:
         self._store = store
         self._specimen = specimen
-        self._checks = tuple(checks)
-        self._answers: dict[tuple[str, str | None, bool], list[Found]] = {}
+        self._n_others = n_others
+        self._answers: dict[tuple[str, str | None, bool], Found] = {}
 
     def run_ahead(self, others: Iterable[StoredMatrix]) -> None:
         for other in others:
@@ -50,26 +71,15 @@ class OverlapSearch:
             with suppress(DamagedBlobError):
                 self.run([other])
 
-    def run(self, others: Iterable[StoredMatrix]) -> list[Found]:
-        found = []
+    def run(self, others: Iterable[StoredMatrix]) -> dict[str, Found]:
+        """By the other matrix's id."""
+        found = {}
         for other in others:
             key = (other.id, other.cohort, other.erased)
             if key not in self._answers:
-                self._answers[key] = self._compare(other)
-            found += self._answers[key]
+                with failing_closed(other):
+                    stored = Specimen.of_stored(self._store, other)
+                    self._answers[key] = compare(self._specimen, stored, self._n_others)
+            if self._answers[key]:
+                found[other.id] = self._answers[key]
         return found
-
-    def _compare(self, other: StoredMatrix) -> list[Found]:
-        specimen = Specimen.of_stored(self._store, other)
-        try:
-            return [
-                Found(other.id, check, links)
-                for check in self._checks
-                if (links := _MATCHERS[check](self._specimen, specimen))
-            ]
-        except DamagedBlobError as error:
-            raise DamagedBlobError(
-                f"Matrix {other.label} cannot be read, so overlaps with it cannot be ruled out. "
-                f"{error.detail}",
-                matrix_id=other.id,
-            ) from error

@@ -22,7 +22,7 @@ def match_run(one: Specimen, other: Specimen, names: tuple[str, ...]) -> Links |
         return links.flipped() if links else None
     keys, other_keys = cell_keys(one, other, names)
     start, misaligned = divmod(other_keys.tobytes().find(keys.tobytes()), keys.itemsize)
-    if start < 0 or misaligned or _information(keys) < math.log(other.n_rows / _CHANCE):
+    if start < 0 or misaligned or information(keys) < math.log(other.n_rows / _CHANCE):
         return None
     rows = np.arange(one.n_rows)
     blocks = one.sheet.block(names), other.sheet.block(names)
@@ -52,10 +52,10 @@ def same_outcomes(one: Specimen, other: Specimen) -> bool:
     if np.abs(y - other_y).mean() > 0.01 * y.std():
         return False
     step = float(np.median(resolution(y[:_SAMPLE], is_log=False)))
-    return _information(y, float(np.ptp(y)) / step) > -math.log(_CHANCE)
+    return information(y, float(np.ptp(y)) / step) > -math.log(_CHANCE)
 
 
-def _information(sequence: np.ndarray, possible_values: float = 0.0) -> float:
+def information(sequence: np.ndarray, possible_values: float = 0.0) -> float:
     """Roughly minus the log chance that another sample repeats it. Runs and cycles tell little."""
     lags = range(1, min(_LONGEST_PATTERN, len(sequence) // 2) + 1)
     changes = [1 + np.count_nonzero(sequence[lag:] != sequence[:-lag]) for lag in lags]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from stackledger.matrices.content import Content
 from stackledger.matrices.preparation import sum_by_code
 from stackledger.matrices.scales import Floats, to_working
+from stackledger.overlap.agreement import Summaries, summarise_rows
 from stackledger.overlap.links import Indices
 from stackledger.schemas.common import Scale
 
@@ -19,6 +20,7 @@ ROUNDING = 5.2e-6
 # Stands for -inf, and for all that is as good as that, so that distances stay defined.
 FLOOR = -1e30
 _SLACK_SAMPLE = 1000
+_CELLS_PER_BLOCK = 2**17
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,14 @@ class Sheet:
     has_levels: bool = True
     """False for the trace of an erased matrix, which keeps only differences within a row."""
     known_slack: Floats | None = None
+    y: Floats | None = None
 
     @classmethod
     def of(cls, content: Content) -> "Sheet":
         columns = dict(zip(content.models, content.values.T, strict=True))
         if content.scale == "prediction" and content.y is not None:
             columns[OUTCOME] = content.y
-        return cls(columns, content.scale)
+        return cls(columns, content.scale, y=content.y)
 
     @property
     def n_rows(self) -> int:
@@ -57,6 +60,23 @@ class Sheet:
         # A relative error in a density is an absolute error in its log.
         slack: Floats = 2 * ROUNDING * size.max(axis=1, initial=1.0 if self.is_log else 1e-30)
         return slack
+
+    def summarise_rows(self) -> Summaries:
+        """In blocks, so that no copy of a large matrix is made."""
+        models = [name for name in self.columns if name != OUTCOME]
+        step = _CELLS_PER_BLOCK // len(models) + 1
+        blocks = (slice(start, start + step) for start in range(0, self.n_rows, step))
+        return np.concatenate(
+            [
+                summarise_rows(
+                    self.block(models, rows),
+                    None if self.y is None else self.y[rows],
+                    is_prediction=not self.is_log,
+                    has_levels=self.has_levels,
+                )
+                for rows in blocks
+            ]
+        )
 
     def summed(self, subject_of_row: Indices) -> "Sheet":
         values = self.block(list(self.columns))

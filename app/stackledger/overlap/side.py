@@ -1,17 +1,21 @@
 """One matrix's part in a comparison of rows, and how fine its values are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from stackledger.matrices.scales import Floats
-from stackledger.overlap.links import Indices
+from stackledger.overlap.links import Indices, Mask
 from stackledger.overlap.precision import resolution
 from stackledger.overlap.sheet import Sheet
 
 _FEW_ROWS = 200
 _ROWS_FOR_DIGITS = 64
+_FINEST_ROUNDING = 1e-6
+FLOAT32 = 0.01
+"""The share of its slack by which single precision can move a row."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,30 @@ class Side:
     def without(self, positions: Indices) -> "Side":
         return self.only(np.delete(np.arange(len(self.rows)), positions))
 
+    @cached_property
+    def _steps(self) -> Floats:
+        """How finely each cell of the first rows is given, as a share of its row's slack."""
+        steps = resolution(self.block[:_ROWS_FOR_DIGITS], is_log=self.sheet.is_log)
+        return steps / self.slack[:_ROWS_FOR_DIGITS, None]
+
+    @property
+    def are_precise(self) -> Mask:
+        """Whether each of the first rows is given to about six digits or more."""
+        precise: Mask = self._steps.min(axis=1) <= 2
+        return precise
+
     @property
     def is_precise(self) -> bool:
-        """Whether its rows are mostly given to about six digits or more."""
-        steps = resolution(self.block[:_ROWS_FOR_DIGITS], is_log=self.sheet.is_log).min(axis=1)
-        return bool(np.median(steps / self.slack[:_ROWS_FOR_DIGITS]) <= 2)
+        return bool(self.are_precise.mean() > 0.5)
+
+    @property
+    def rounding(self) -> float:
+        """The share of its slack by which a row has been moved, at most, in being written down."""
+        with np.errstate(over="ignore"):
+            head = self.block[:_ROWS_FOR_DIGITS]
+            is_float32 = np.array_equal(head, head.astype(np.float32))
+        is_rounded = np.median(self._steps.min(axis=1)) > _FINEST_ROUNDING
+        return 1.0 if is_rounded else FLOAT32 if is_float32 else 0.0
 
     def is_continuous(self, n_pooled: int) -> bool:
         """Models on a few rating factors give long numbers that recur, in a column at least."""

@@ -8,16 +8,24 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from stackledger.matrices.codec import IdColumn, Layout, decode, decode_ids
-from stackledger.matrices.content import Content, labels_of
+from stackledger.matrices.codec import Layout, decode_numbers
+from stackledger.matrices.content import (
+    Ids,
+    cohort_key,
+    labels_of,
+    spell_ids,
+    subject_labels,
+)
+from stackledger.matrices.drafts import Draft
 from stackledger.matrices.records import StoredMatrix
+from stackledger.matrices.scales import Floats
+from stackledger.overlap.agreement import Summaries
 from stackledger.overlap.links import Indices
 from stackledger.overlap.sheet import OUTCOME, Sheet
 from stackledger.overlap.trace import decode_trace
-from stackledger.schemas.common import Unit
+from stackledger.schemas.common import IdColumn, Unit, id_column_of
 from stackledger.storage import Store
 from stackledger.storage.cache import Cache, Parts
-from stackledger.tables import canonical_ids
 
 T = TypeVar("T")
 
@@ -28,17 +36,20 @@ class Specimen:
     layout: Layout
     unit: Unit
     cohort: str | None
+    named_ids: list[IdColumn]
+    row_numbers: bool
     trace_blob: str | None
     read_sheet: Callable[[], Sheet]
-    read_ids: Callable[[], dict[IdColumn, pl.Series]]
+    read_ids: Callable[[], Ids]
     is_summed: bool = False
 
     @classmethod
     def of_upload(
-        cls, cache: Cache, layout: Layout, unit: Unit, cohort: str | None, content: Content
+        cls, cache: Cache, layout: Layout, unit: Unit, cohort: str | None, draft: Draft
     ) -> "Specimen":
-        ids = {name: getattr(content, name) for name in layout.ids}
-        return cls(cache, layout, unit, cohort, None, lambda: Sheet.of(content), lambda: ids)
+        ids = draft.named_ids, draft.row_numbers in draft.named_ids
+        readers = lambda: Sheet.of(draft.content), lambda: draft.content.spelled_ids
+        return cls(cache, layout, unit, cohort, *ids, None, *readers)
 
     @classmethod
     def of_stored(cls, store: Store, matrix: StoredMatrix) -> "Specimen":
@@ -49,17 +60,18 @@ class Specimen:
                 return decode_trace(
                     store.blobs.get(project, trace), layout.n_rows, layout.scale == "prediction"
                 )
-            unlabelled = {"ids": (), "ids_blob": None, "attributes": (), "attributes_blob": None}
-            return Sheet.of(decode(store.blobs, project, layout.model_copy(update=unlabelled)))
+            return Sheet.of(decode_numbers(store.blobs, project, layout))
 
         return cls(
             store.summaries,
             layout,
             matrix.declared.unit,
             matrix.cohort,
+            matrix.declared.ids,
+            matrix.declared.row_numbers,
             trace,
             read_sheet,
-            lambda: decode_ids(store.blobs, project, layout),
+            lambda: spell_ids(matrix.load_ids(store)),
         )
 
     @cached_property
@@ -67,8 +79,35 @@ class Specimen:
         return self.read_sheet()
 
     @cached_property
-    def ids(self) -> dict[IdColumn, pl.Series]:
-        return {name: canonical_ids(column) for name, column in self.read_ids().items()}
+    def ids(self) -> Ids:
+        return self.read_ids()
+
+    @property
+    def row_number_column(self) -> IdColumn | None:
+        return id_column_of(self.unit) if self.row_numbers else None
+
+    @property
+    def naming_columns(self) -> list[IdColumn]:
+        return [name for name in self.named_ids if name not in ("cohorts", "origins")]
+
+    def numbers(self, column: IdColumn) -> Floats:
+        """The ids that are whole numbers, and NaN for the others."""
+
+        def compute() -> tuple[Floats]:
+            return (self.ids[column].cast(pl.Int64, strict=False).cast(pl.Float64).to_numpy(),)
+
+        return self.remember(("numbers", column), compute)[0]
+
+    def by_cohort(self, rows: Indices) -> dict[str | None, Indices]:
+        """A corrected cohort holds for every row."""
+        if self.cohort is not None or "cohorts" not in self.layout.ids:
+            return {cohort_key(self.cohort): rows}
+        cohorts = labels_of(self.ids["cohorts"][rows]).rows_by_name()
+        return {cohort: rows[positions] for cohort, positions in cohorts.items()}
+
+    @property
+    def row_summaries(self) -> Summaries:
+        return self.remember("row summaries", lambda: (self.sheet.summarise_rows(),))[0]
 
     @property
     def is_prediction(self) -> bool:
@@ -89,11 +128,11 @@ class Specimen:
     def n_rows(self) -> int:
         if not self.is_summed:
             return self.layout.n_rows
-        return self.remember("subjects", lambda: (self.ids["subjects"].n_unique(),))[0]
+        return self.remember("subjects", lambda: (int(self.subject_of_row.max()) + 1,))[0]
 
     @cached_property
     def subject_of_row(self) -> Indices:
-        return np.asarray(labels_of(self.ids["subjects"]).codes, np.intp)
+        return np.asarray(subject_labels(self.ids).codes, np.intp)
 
     @cached_property
     def summed(self) -> "Specimen":

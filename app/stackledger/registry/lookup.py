@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from stackledger.errors import NotFoundError
+from stackledger.guard.history import Histories
 from stackledger.ledger.chain import read_head
 from stackledger.registry.aliases import END_OF_TIME, last_move
 from stackledger.registry.entries import find_entry
@@ -23,7 +24,8 @@ class Rendered(NamedTuple):
 
 def look_up(store: Store, project: str, name: str, ref: str, as_of: datetime | None) -> Rendered:
     def render() -> Rendered:
-        body = resolve(connection, project, name, ref, as_of).model_dump_json().encode()
+        version = resolve(Histories(store, connection), project, name, ref, as_of)
+        body = version.model_dump_json().encode()
         return Rendered(body, f'"{sha256(body)[:32]}"')
 
     with store.database.read() as connection:
@@ -33,9 +35,10 @@ def look_up(store: Store, project: str, name: str, ref: str, as_of: datetime | N
 
 
 def resolve(
-    connection: Connection, project: str, name: str, ref: str, as_of: datetime | None = None
+    histories: Histories, project: str, name: str, ref: str, as_of: datetime | None = None
 ) -> Version:
     """`as_of` picks the version. Its aliases, evaluations and standing are always today's."""
+    connection = histories.connection
     entry = find_entry(connection, project, name)
     moment = END_OF_TIME if as_of is None else to_microseconds(as_of)
     if ref.isdigit() and int(ref) not in range(1, entry.latest_version + 1):
@@ -54,4 +57,4 @@ def resolve(
     if number is None:
         when = "" if as_of is None else f" as of {as_of.isoformat()}"
         raise NotFoundError(f"{name!r} has no version or alias {ref!r}{when}.")
-    return read_version(connection, project, name, number)
+    return read_version(histories, project, name, number)

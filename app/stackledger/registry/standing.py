@@ -1,73 +1,79 @@
 """What a fit's weights have been shown to be worth."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
-from sqlalchemy import BindParameter, Connection, bindparam, select, union
+from stackledger.guard.history import Histories
+from stackledger.schemas.evaluations import BatchScore, Evaluation
+from stackledger.schemas.registry import Standing
 
-from stackledger.guard.history import History
-from stackledger.matrices.records import read_matrix_row
-from stackledger.schemas.evaluations import Evaluation
-from stackledger.storage.schema import matrices, overlaps
-
-_IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
-_IS_TEST = (matrices.c.role == "test", ~matrices.c.withdrawn)
-_TEST_SETS = union(
-    select(overlaps.c.matrix_id, overlaps.c.other_id)
-    .join_from(overlaps, matrices, matrices.c.id == overlaps.c.other_id)
-    .where(overlaps.c.matrix_id.in_(_IDS), *_IS_TEST),
-    select(matrices.c.id, matrices.c.id).where(matrices.c.id.in_(_IDS), *_IS_TEST),
-)
-
-
-def spent_test_sets(
-    connection: Connection, matrix_ids: Collection[str | None]
-) -> defaultdict[str | None, list[str]]:
-    """For each fitted matrix, the test sets that it shares units with, whenever they came."""
-    spent: defaultdict[str | None, list[str]] = defaultdict(list)
-    if ids := [matrix_id for matrix_id in set(matrix_ids) if matrix_id]:
-        for matrix_id, test_id in sorted(connection.execute(_TEST_SETS, {"ids": ids})):
-            spent[matrix_id].append(test_id)
-    return spent
+# By the code of a warning: why a test set cannot be vouched for.
+_DOUBTS = {
+    "no-ids": "ids were not compared",
+    "declared-weights": "the weights were declared, so their data are unknown",
+    "declared-distinct": "it relies on a statement that two matrices hold other units",
+    "overlap-undecided": "it may share rows with data that had been used",
+    "time-not-checked": "its forecasts were not held against the time of the fit's outcomes",
+    "confirmed-implausible": "it looked implausible, and was confirmed",
+    "after-challenges": "it had answered challenges",
+}
 
 
 def standing_of(
-    connection: Connection,
-    matrix_id: str | None,
-    evaluations: Sequence[Evaluation],
-    spent: list[str],
-) -> dict[str, Any]:
-    """The fields of `Standing`, for a fit on this matrix."""
-    honest = [
-        evaluation
-        for evaluation in evaluations
-        if not (
-            matrix_id
-            and evaluation.matrix_id in spent
-            and _saw_fitted_units(connection, evaluation, matrix_id)
-        )
-    ]
-    look = total = None
-    status, summary = "not_evaluated", "Not yet evaluated."
-    if honest:
-        look, total = honest[0].look, honest[0].look + honest[0].looks_since
-        status = "evaluated"
-        summary = f"Evaluated on an untouched test set: look {look} of {total}."
-    elif spent:
-        status = "fitted_on_spent_test_set"
+    histories: Histories, evaluations: Sequence[Evaluation], spent: list[str]
+) -> Standing:
+    """Of the fit that has these evaluations, oldest first, and spent these test sets."""
+    counting = [each for each in evaluations if each.status in ("primary", "later_look")]
+    if pooled := _each_unit_once(histories, counting):
+        return _evaluated(pooled, spent)
+    others = Counter(evaluation.status for evaluation in evaluations)
+    summary = "Not yet evaluated."
+    if spent:
         summary = "Fitted on a spent test set, and not evaluated on other units."
-    return {
-        "status": status,
-        "look": look,
-        "total_looks": total,
-        "spent_test_sets": spent,
-        "summary": summary,
-    }
+    if others:
+        counts = ", ".join(f"{count} {status}" for status, count in others.items())
+        summary += f" Evaluations that do not count: {counts}."
+    status = "fitted_on_spent_test_set" if spent else "not_evaluated"
+    return Standing.model_validate({"status": status, "spent_test_sets": spent, "summary": summary})
 
 
-def _saw_fitted_units(connection: Connection, evaluation: Evaluation, matrix_id: str) -> bool:
-    """The guard admits no such evaluation, but a corrected cohort can reveal one afterwards."""
-    history = History(connection, read_matrix_row(connection, evaluation.matrix_id))
-    seen = history.rows_of(use for use in history.evaluations if use.evaluation_id == evaluation.id)
-    return bool((seen & history.rows_in(matrix_id)).any())
+def _evaluated(pooled: list[tuple[Evaluation, BatchScore]], spent: list[str]) -> Standing:
+    evaluations, batches = zip(*pooled, strict=True)
+    look = max(evaluation.look for evaluation in evaluations)
+    total = max(evaluation.look + evaluation.looks_since for evaluation in evaluations)
+    codes = {warning.code for evaluation in evaluations for warning in evaluation.warnings}
+    doubts = "; ".join(doubt for code, doubt in _DOUBTS.items() if code in codes)
+    n_rows = sum(batch.n_rows for batch in batches)
+    test_sets = list(dict.fromkeys(batch.matrix_id for batch in batches))
+    what = f"a test set ({doubts})" if doubts else "an untouched test set"
+    if len(test_sets) > 1:
+        what += f", in {len(test_sets)} batches of {n_rows:,} rows in all"
+    return Standing(
+        status="evaluated",
+        look=look,
+        total_looks=total,
+        score=sum(batch.score for batch in batches),
+        n_rows=n_rows,
+        test_sets=test_sets,
+        spent_test_sets=spent,
+        summary=f"Evaluated on {what}: look {look} of {total}.",
+    )
+
+
+def _each_unit_once(
+    histories: Histories, evaluations: Sequence[Evaluation]
+) -> list[tuple[Evaluation, BatchScore]]:
+    """A batch counts unless it repeats a unit of one that came before."""
+    pooled: dict[tuple[str, str], tuple[Evaluation, BatchScore]] = {}
+    for evaluation in evaluations:
+        for batch in evaluation.batches:
+            history = histories[batch.matrix_id]
+            uses = [use for use in history.scorings if use.fit_id == evaluation.fit_id]
+            parts = [use for use in uses if use.evaluation_id == evaluation.id]
+            own = next(use for use in parts if use.matrix_id == batch.matrix_id)
+            # Its score left out what an older batch of the same evaluation holds.
+            older = [use for use in parts if use.seq < own.seq]
+            counted = [use for use in uses if (use.evaluation_id, use.matrix_id) in pooled]
+            if not (own.rows & ~history.rows_of(older) & history.rows_of(counted)).any():
+                pooled[evaluation.id, batch.matrix_id] = evaluation, batch
+    return list(pooled.values())

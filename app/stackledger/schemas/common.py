@@ -22,6 +22,7 @@ Unit = Literal["subject", "observation"]
 Scale = Literal["log_density", "density", "minus_two_log", "prediction"]
 Kind = Literal["scores", "predictions"]
 Check = Literal["ids", "values"]
+IdColumn = Literal["subjects", "observations", "cohorts", "origins", "targets"]
 
 _NUMBER_SCHEMA: dict[str, Any] = {"anyOf": [{"type": "number"}, {"enum": list(INFINITIES)}]}
 _NULLABLE_SCHEMA = {"anyOf": [*_NUMBER_SCHEMA["anyOf"], {"type": "null"}]}
@@ -54,6 +55,10 @@ LabelColumn = Annotated[
 
 def kind_of(scale: Scale) -> Kind:
     return "predictions" if scale == "prediction" else "scores"
+
+
+def id_column_of(unit: Unit) -> IdColumn:
+    return "subjects" if unit == "subject" else "observations"
 
 
 def examples(*bodies: dict[str, Any]) -> ConfigDict:
@@ -91,6 +96,10 @@ class Recorded(Response):
     actor: str
     created_at: datetime
     seq: int = Field(description="The ledger entry that first recorded it")
+
+
+class Statement(Response):
+    reason: str
 
 
 class Finding(Response):

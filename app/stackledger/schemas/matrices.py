@@ -1,14 +1,14 @@
 """Uploads, and what is public about a stored matrix."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from stackledger.schemas.common import (
     MAX_NAME_LENGTH,
-    Check,
     Column,
     Described,
+    IdColumn,
     Kind,
     LabelColumn,
     Name,
@@ -26,9 +26,28 @@ from stackledger.schemas.common import (
 
 Scheme = Literal["holdout", "kfold", "loo", "loso", "psis_loo", "in_sample"]
 State = Literal["sealed", "opened", "spent"]
+UnitState = Literal["sealed", "evaluated", "spent", "undecided"]
+# `declared` is a spend's or a correction's word for it; `undecided` is an overlap that may be none.
+Evidence = Literal["ids", "row_numbers", "values", "declared", "undecided"]
 Label = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)
 ]
+
+
+class Supersedes(Request):
+    matrix_id: str
+    reason: Reason
+
+
+class Budget(Request):
+    budget: int = Field(ge=1, le=1000, description="How many challenges the units may answer")
+    wins: int = Field(ge=1, description="After so many wins they answer no more")
+
+    @model_validator(mode="after")
+    def _require_room_for_wins(self) -> Self:
+        if self.wins > self.budget:
+            raise ValueError("wins cannot exceed budget")
+        return self
 
 
 class Declaration(Described):
@@ -41,6 +60,10 @@ class Declaration(Described):
     scheme: Scheme | None = Field(default=None, description="How the rows were held out")
     outcome: Reason | None = Field(default=None, description="What was scored, with units")
     history: Reason | None = Field(default=None, description="What predictions were given")
+    supersedes: Supersedes | None = Field(
+        default=None, description="The test set that this one corrects. For admins"
+    )
+    challenges: Budget | None = Field(default=None, description="Lets a test set answer them")
     dry_run: bool = Field(default=False, description="Report how it is read, and store nothing")
 
 
@@ -60,6 +83,10 @@ class MatrixUpload(Declaration):
     values: Rows = Field(description="One row per held-out unit, one column per model")
     subjects: LabelColumn | None = None
     observations: LabelColumn | None = None
+    cohorts: LabelColumn | None = Field(default=None, description="A cohort per row")
+    origins: LabelColumn | None = Field(default=None, description="When each forecast was made")
+    targets: LabelColumn | None = Field(default=None, description="The time of each outcome")
+    trained_on: LabelColumn | None = Field(default=None, description="The models' training ids")
     y: Column | None = None
     row_weights: Column | None = None
     attributes: dict[Name, LabelColumn] = {}
@@ -73,11 +100,18 @@ class CohortCorrection(Request):
     reason: Reason
 
 
+class Distinction(Request):
+    model_config = examples({"from": ["mat_0123456789abcdef0123"], "reason": "Another trial"})
+
+    others: list[str] = Field(alias="from", min_length=1, max_length=1000)
+    reason: Reason
+
+
 class Overlap(Response):
     matrix_id: str
     name: str | None
     role: Role
-    by: list[Check]
+    by: list[Evidence]
     n_units: int = Field(description="Rows of this matrix that the other one holds too")
 
 
@@ -89,7 +123,12 @@ class MatrixContent(Response):
     n_rows: int
     n_subjects: int | None
     models: list[str]
-    ids: list[Literal["subjects", "observations"]]
+    ids: list[IdColumn]
+    row_numbers: bool = Field(
+        default=False, description="The ids are some of a table's row numbers"
+    )
+    latest_time: str | None = Field(default=None, description="The last target, or else origin")
+    n_trained_on: int | None = None
     attributes: list[str]
     has_row_weights: bool
     offsets: list[str]
@@ -112,14 +151,30 @@ class UnitCounts(Response):
     spent: int
 
 
+class BudgetLeft(Response):
+    budget: int
+    wins: int
+    budget_left: int
+    wins_left: int
+
+
 class Matrix(MatrixContent, Recorded):
     provenance: dict[str, Any]
     overlaps: list[Overlap] = []
     state: State | None = Field(default=None, description="Null for a stacking matrix")
     units: UnitCounts | None = None
     looks: int | None = Field(default=None, description="Evaluations on any of its units")
+    distinct_from: list[str] = Field(default=[], description="Stated to hold other units")
+    superseded_by: str | None = None
+    challenges: BudgetLeft | None = None
     withdrawn: bool = False
     erased: bool = False
+
+
+class MatrixUnit(Response):
+    row: int = Field(description="From 1")
+    id: str | None
+    state: UnitState
 
 
 class MatrixValues(Response):
@@ -128,6 +183,9 @@ class MatrixValues(Response):
     values: list[list[Number]]
     subjects: list[str] | None
     observations: list[str] | None
+    cohorts: list[str] | None
+    origins: list[str] | None
+    targets: list[str] | None
     y: list[float] | None
     row_weights: list[float] | None
     attributes: dict[str, list[str]]

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from stackledger.schemas.common import Role, Unit
+from stackledger.schemas.matrices import UnitState
 
 MAX_PAGE = 1000
 
@@ -40,6 +41,11 @@ class RecordQuery(ProjectQuery):
 
 class MatrixQuery(RecordQuery):
     role: Role | None = None
+
+
+class UnitQuery(PageQuery):
+    shared_with: str | None = Field(default=None, description="Only those that this matrix holds")
+    state: UnitState | None = None
 
 
 class FitQuery(RecordQuery):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from stackledger.schemas.common import Reason, Request, Response, Scale, Unit, examples
+from stackledger.schemas.common import Number, Reason, Request, Response, Scale, Unit, examples
 from stackledger.schemas.evaluations import EvaluationBrief
 from stackledger.schemas.fits import FitProvenance
 
@@ -39,8 +39,11 @@ class EntryChange(Request):
 
 class Standing(Response):
     status: Literal["not_evaluated", "evaluated", "fitted_on_spent_test_set"]
-    look: int | None = Field(description="Of the fit's first evaluation")
-    total_looks: int | None
+    look: int | None = Field(default=None, description="The highest among `test_sets`")
+    total_looks: int | None = None
+    score: Number | None = Field(default=None, description="Over `test_sets`, each unit once")
+    n_rows: int | None = None
+    test_sets: list[str] = Field(default=[], description="Those whose evaluations count")
     spent_test_sets: list[str] = Field(description="Test sets whose units the fit used")
     summary: str
 

@@ -12,6 +12,7 @@ from stackledger.analyses.worker import Worker
 from stackledger.api import (
     access,
     analyses,
+    challenges,
     evaluations,
     fits,
     ledger,
@@ -20,13 +21,13 @@ from stackledger.api import (
     operations,
     registry,
 )
+from stackledger.guard.rechecking import open_store
 from stackledger.settings import Settings
-from stackledger.storage import Store
 from stackledger.web.gate import Gate
 from stackledger.web.problems import handle_framework_errors
 from stackledger.web.telemetry import Metrics, configure_logging
 
-_API = (matrices, fits, evaluations, analyses, registry, ledger, access, operations)
+_API = (matrices, fits, evaluations, challenges, analyses, registry, ledger, access, operations)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -35,7 +36,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         configure_logging(resolved.log_level)
-        app.state.store = store = Store.open(resolved)
+        app.state.store = store = open_store(resolved)
         app.state.worker = worker = Worker(store)
         if resolved.run_jobs:
             worker.start()

@@ -8,6 +8,7 @@ import threading
 import uvicorn
 
 from stackledger.analyses.worker import Worker
+from stackledger.guard.rechecking import open_store
 from stackledger.server.app import create_app
 from stackledger.settings import Settings
 from stackledger.storage import Store
@@ -21,7 +22,7 @@ _SHUTDOWN_SECONDS = 60
 
 def serve(settings: Settings, host: str, port: int) -> None:
     """On SIGTERM or Ctrl-C, requests under way are finished first."""
-    Store.open(settings).close()  # A plain error now is kinder than a traceback from start-up.
+    open_store(settings).close()  # A plain error now is kinder than a traceback from start-up.
     sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     configure_logging(settings.log_level)
     print(

@@ -1,6 +1,7 @@
 """A stack's score on a test set, beside its alternatives."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -23,7 +24,7 @@ class Comparison:
     """The stack minus `against`, with a 95% interval."""
 
     against: str
-    kind: Literal["model", "equal", "best"]
+    kind: Literal["model", "equal", "best", "fit"]
     difference: float | None
     standard_error: float | None
     interval: tuple[float, float] | None
@@ -52,9 +53,13 @@ def evaluate(
     *,
     fit_models: tuple[str, ...],
     best_model: str | None,
+    rivals: Mapping[str, Floats] | None = None,
 ) -> Evaluation:
-    """The test set may still be sealed, so no error raised here quotes or locates its values."""
-    _require_scorable(test, stack, options)
+    """`rivals` has other stacks' log densities or predictions by name, which get the same loss.
+
+    The test set may still be sealed, so no error raised here quotes or locates its values.
+    """
+    require_scorable(test, stack, options)
     stacked = combined(test, stack)
     ours, units = row_scores(test, options, stacked), test.units
     column_of = {model: column for column, model in enumerate(test.models)}
@@ -72,6 +77,8 @@ def evaluate(
         comparisons.append(Comparison("equal", "equal", *pair))
     if best_model is not None and best_model in by_model:
         comparisons.append(Comparison("best", "best", *by_model[best_model][1]))
+    for name, column in (rivals or {}).items():
+        comparisons.append(Comparison(name, "fit", *against(column)[1]))
     evaluation = Evaluation(
         score=float(ours.sum()),
         n_rows=test.n_rows,
@@ -87,7 +94,7 @@ def evaluate(
     return replace(evaluation, verdict=verdict)
 
 
-def _require_scorable(test: Dataset, stack: Stack, options: Options) -> None:
+def require_scorable(test: Dataset, stack: Stack, options: Options) -> None:
     if (test.y is None) != (options.loss is None):
         raise InvalidInputError(
             f"The test set holds {test.kind}, and the fit was not made on {test.kind}. "

@@ -20,15 +20,20 @@ class Paired(NamedTuple):
     interval: tuple[float, float] | None
 
 
-def paired_difference(first: Floats, second: Floats, units: Units, level: float = 0.95) -> Paired:
-    """First minus second, from each row's part of the two totals, with a t interval."""
+def unit_differences(first: Floats, second: Floats, units: Units) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         gaps = first - second
         # A mixture of equal models misses their score by rounding, always in the same direction.
         sizes = np.minimum(np.abs(first), np.abs(second))
         if np.abs(gaps).sum() < _ROUNDING * sizes.sum():
             gaps[:] = 0.0
-        differences = units.sums(gaps)
+        return units.sums(gaps)
+
+
+def paired_difference(first: Floats, second: Floats, units: Units, level: float = 0.95) -> Paired:
+    """First minus second, from each row's part of the two totals, with a t interval."""
+    differences = unit_differences(first, second, units)
+    with np.errstate(invalid="ignore", over="ignore"):
         total = float(differences.sum())
         if not math.isfinite(total) or units.count < 2:
             return Paired(None if math.isnan(total) else total, None, None)

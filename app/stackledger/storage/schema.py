@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
@@ -59,6 +60,8 @@ projects = Table(
     _required("head_seq", BigInteger),
     _required("head_hash"),
     _required("head_at", BigInteger),
+    # Its overlaps were found by an earlier release's rules.
+    Column("needs_recheck", Boolean, nullable=False, server_default=false()),
 )
 
 tokens = Table(
@@ -101,7 +104,12 @@ matrices = _record(
     _required("withdrawn", Boolean),
     Column("trace_blob", Text),  # Set while the values are erased.
     Column("download_seq", BigInteger),
+    Column("superseded_by", Text),
+    Column("budget", Text),  # For challenges: JSON, with the entry that granted it.
+    Column("checksum", Double),  # Finds an upload that differs by arithmetic noise alone.
     Index("matrices_by_role", "project", "role", "seq"),
+    Index("matrices_by_successor", "superseded_by"),
+    Index("matrices_by_checksum", "project", "n_rows", "checksum"),
 )
 
 # Each overlap stands twice, once from the side of each matrix.
@@ -123,14 +131,40 @@ fits = _record(
 # Last in the row, so that SQLite reads the columns before it without walking through it.
 fits.append_column(Column("diagnostics", Text))
 
+
+def _scored() -> list[Column[Any]]:
+    return [
+        _required("fit_id", Text, ForeignKey("fits.id")),
+        _required("matrix_id", Text, ForeignKey("matrices.id")),
+        Column("evaluated_rows", LargeBinary),  # A bit per row; null where all were evaluated.
+    ]
+
+
 evaluations = _record(
     "evaluations",
-    _required("fit_id", Text, ForeignKey("fits.id")),
-    _required("matrix_id", Text, ForeignKey("matrices.id")),
-    Column("evaluated_rows", LargeBinary),  # A bit per row; null where all were evaluated.
-    _required("looks_since", Integer),
+    *_scored(),
     Index("evaluations_by_fit", "fit_id", "seq"),
     Index("evaluations_by_matrix", "matrix_id", "seq"),
+)
+
+# What an evaluation scores beyond its first fit on its first test matrix.
+further_looks = Table(
+    "further_looks",
+    metadata,
+    _key("project", Text, ForeignKey("projects.name")),
+    _key("seq", BigInteger),
+    _required("created_at", BigInteger),
+    _required("actor"),
+    _required("evaluation_id", Text, ForeignKey("evaluations.id")),
+    *_scored(),
+    Index("further_looks_by_matrix", "matrix_id", "seq"),
+)
+
+challenges = _record(
+    "challenges",
+    *_scored(),
+    _required("won", Boolean),
+    Index("challenges_by_matrix", "matrix_id", "seq"),
 )
 
 search_terms = Table(

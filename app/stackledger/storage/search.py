@@ -7,10 +7,11 @@ page is a short walk along the rarest term of the query, however many records th
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, exists, select
+from sqlalchemy.dialects import postgresql, sqlite
 
 from stackledger.schemas.queries import RecordQuery
 from stackledger.storage.encoding import to_microseconds
@@ -23,7 +24,10 @@ _EVERY_RECORD: Facet = ("all", "")
 _PREFIX_LENGTHS = (1, 2, 4, 6, 10)
 _MAX_SEARCH_WORDS = 10
 _RARITY_DEPTH = 100
-_INSERT = insert(search_terms)
+_INSERTS = {
+    "sqlite": sqlite.insert(search_terms).on_conflict_do_nothing(),
+    "postgresql": postgresql.insert(search_terms).on_conflict_do_nothing(),
+}
 
 
 def words_of(*texts: str) -> list[str]:
@@ -32,8 +36,9 @@ def words_of(*texts: str) -> list[str]:
 
 
 def index_record(
-    connection: Connection, table: Table, row: dict[str, Any], facets: Iterable[Facet]
+    connection: Connection, table: Table, row: Mapping[Any, Any], facets: Iterable[Facet]
 ) -> None:
+    """Terms that the record has already are left as they are."""
     prefixes = {
         word[:length]
         for word in row["search_text"].split()
@@ -42,7 +47,7 @@ def index_record(
     }
     terms = _terms(table, [_EVERY_RECORD, *facets, *(("word", prefix) for prefix in prefixes)])
     connection.execute(
-        _INSERT,
+        _INSERTS[connection.dialect.name],
         [{"term": term, "created_at": row["created_at"], "record_id": row["id"]} for term in terms],
     )
 

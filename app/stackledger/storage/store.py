@@ -24,6 +24,7 @@ class Store:
         # Apart, so that answers, which each write outdates, do not push the summaries out.
         self.summaries = Cache(settings.cache_bytes * 7 // 8)
         self.answers = Cache(settings.cache_bytes // 8)
+        self.projects_to_recheck: set[str] = set()
         self._heavy_slots = threading.BoundedSemaphore(settings.max_heavy_requests)
 
     @classmethod

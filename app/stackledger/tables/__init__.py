@@ -1,6 +1,7 @@
 """Turns uploaded files into one matrix, and says how they were read."""
 
-from stackledger.tables.ids import canonical_ids
+from stackledger.tables.id_lists import read_id_list
+from stackledger.tables.ids import canonical_ids, counts_rows, date_readings, moments_of
 from stackledger.tables.named_columns import read_named_columns
 from stackledger.tables.read import read_matrix
 from stackledger.tables.request import ReadLimits, ReadOptions, Source
@@ -14,6 +15,10 @@ __all__ = [
     "Source",
     "Table",
     "canonical_ids",
+    "counts_rows",
+    "date_readings",
+    "moments_of",
+    "read_id_list",
     "read_matrix",
     "read_named_columns",
 ]

@@ -10,6 +10,7 @@ from stackledger.errors import InvalidInputError
 from stackledger.tables.columns import BadCell, fill_columns
 from stackledger.tables.footer import count_footer_rows
 from stackledger.tables.grid import Cells, Grid, Wanted, place
+from stackledger.tables.ids import composite_ids
 from stackledger.tables.notation import MISSING, looks_like_number
 from stackledger.tables.plausibility import are_labels, refuse_by_name, refuse_by_values
 from stackledger.tables.request import ReadLimits, ReadOptions
@@ -25,8 +26,11 @@ def extract_table(
 ) -> Table:
     """One row per row of the file. In long form, the models' names are among the attributes."""
     file, header = grid.file, grid.header
-    ids = [column for column in (roles.subject, roles.observation) if column is not None]
-    keys = ids if roles.model_labels is None else [*ids, roles.model_labels]
+    named = (roles.subject, roles.observation, roles.cohort, roles.origin, roles.target)
+    ids = [column for column in named if column is not None]
+    keys = [*ids, *roles.observation_parts]
+    if roles.model_labels is not None:
+        keys.append(roles.model_labels)
     others = {c for c in (roles.y, roles.weight, *roles.offsets.values()) if c is not None}
     guessed = [column for column in roles.scores if column in roles.guessed]
     limits.check_models(file.name, len(roles.scores))
@@ -39,7 +43,8 @@ def extract_table(
         limits.check_cells(file.name, n_rows * max(len(roles.scores), 1))
         limits.check_cells(file.name, cells_so_far + n_rows * len(roles.scores))
 
-    wanted = Wanted([*roles.scores, *others], [*keys, *roles.attributes], check_rows)
+    label_columns = list(dict.fromkeys([*keys, *roles.attributes]))
+    wanted = Wanted([*roles.scores, *others], label_columns, check_rows)
     if not wanted.numbers and not wanted.labels:
         raise InvalidInputError(f"{file.name} has no column left to read.", file=file.name)
     cells = grid.load(wanted)
@@ -67,6 +72,10 @@ def extract_table(
     def name_of(column: int | None) -> str | None:
         return None if column is None else header[column]
 
+    def labels_of(column: int | None) -> pl.Series | None:
+        return None if column is None else labels[column]
+
+    parts = {header[column]: labels[column] for column in roles.observation_parts}
     models = [header[column] for column in roles.scores]
     attributes = {
         header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
@@ -74,8 +83,11 @@ def extract_table(
     return Table(
         models=tuple(models),
         values=values,
-        subjects=None if roles.subject is None else labels[roles.subject],
-        observations=None if roles.observation is None else labels[roles.observation],
+        subjects=labels_of(roles.subject),
+        observations=composite_ids(parts) if parts else labels_of(roles.observation),
+        cohorts=labels_of(roles.cohort),
+        origins=labels_of(roles.origin),
+        targets=labels_of(roles.target),
         y=None if roles.y is None else numbers[roles.y][:n],
         row_weights=None if roles.weight is None else numbers[roles.weight][:n],
         attributes=attributes,
@@ -86,7 +98,10 @@ def extract_table(
             layout="wide" if roles.model_labels is None else "long",
             combine=None,
             subject_column=name_of(roles.subject),
-            observation_column=name_of(roles.observation),
+            observation_column=", ".join(parts) or name_of(roles.observation),
+            cohort_column=name_of(roles.cohort),
+            origin_column=name_of(roles.origin),
+            target_column=name_of(roles.target),
             y_column=name_of(roles.y),
             weight_column=name_of(roles.weight),
             models=models,

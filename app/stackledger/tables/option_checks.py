@@ -19,7 +19,9 @@ _FORMATS_OF_OPTION = {
 }
 _COLUMN_OPTIONS = (
     "subject_column",
-    "observation_column",
+    "cohort_column",
+    "origin_column",
+    "target_column",
     "y_column",
     "weight_column",
     "model_column",
@@ -56,8 +58,8 @@ def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
         raise _refusal("combine", "applies only to several files; leave it out")
     header = list(dict.fromkeys(name for grid in grids for name in grid.header))
     named = [(option, getattr(options, option)) for option in _COLUMN_OPTIONS]
-    named += [("ignore", name) for name in options.ignore]
-    named += [("attributes", name) for name in options.attributes]
+    for option in ("observation_column", "ignore", "attributes"):
+        named += [(option, name) for name in getattr(options, option)]
     named += [("offsets", item) for item in options.offsets if not split_offset(item, header)]
     for option, name in named:
         if name is not None and (option == "offsets" or not find_columns(header, name)):

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.tables.combine import combine_tables
 from stackledger.tables.extract import extract_table
 from stackledger.tables.formats import open_grid
 from stackledger.tables.grid import Grid
-from stackledger.tables.ids import counts_rows
+from stackledger.tables.ids import canonical_ids, counts_rows
 from stackledger.tables.long_form import pivot, refuse_undeclared_long_form
 from stackledger.tables.model_names import name_models
 from stackledger.tables.names import is_unnamed
@@ -66,7 +69,7 @@ def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> l
         cells_so_far = sum(table.values.size for table in tables)
         tables.append(extract_table(grid, roles, options, limits, cells_so_far))
         label_columns.append(roles.model_labels)
-    tables = _drop_row_numbers(tables, options)
+    tables = _mark_row_numbers(tables, options)
     for at, (grid, column) in enumerate(zip(grids, label_columns, strict=True)):
         if column is not None:
             tables[at] = pivot(tables[at], grid.header[column], options, limits)
@@ -75,26 +78,30 @@ def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> l
     return tables
 
 
-def _drop_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
-    """Row names that only count are no ids, unless those of another fold show that they are."""
+def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """Row names that count in order say no more than a row's position does, so they are left out,
+    unless those of another fold show that they are more. Other whole numbers are marked."""
     ids, column = f"{options.unit}s", f"{options.unit}_column"
     unnamed = {
-        at: name
+        at: canonical_ids(getattr(table, ids)).cast(pl.Int64, strict=False)
         for at, table in enumerate(tables)
         if (name := getattr(table.report, column)) is not None
         and is_unnamed(name)
-        and getattr(options, column) != name
+        and name not in (options.subject_column, *options.observation_column)
     }
-    if not all(counts_rows(getattr(tables[at], ids)) for at in unnamed):
+    if any(numbers.has_nulls() for numbers in unnamed.values()):
         return tables
+    in_order = all(counts_rows(n) and (n.diff() == 1).all() for n in unnamed.values())
+    note = "The unnamed column only counts the rows, so it is not taken as ids."
+    no_ids: dict[str, Any] = {ids: None}
+    no_column: dict[str, Any] = {column: None}
     tables = list(tables)
-    for at, name in unnamed.items():
-        table = tables[at]
-        note = "The unnamed column only counts the rows, so it is not taken as ids."
-        report = replace(table.report, ignored=[name, *table.report.ignored], notes=[note])
-        if options.unit == "subject":
-            tables[at] = replace(table, subjects=None, report=replace(report, subject_column=None))
+    for at in unnamed:
+        report = tables[at].report
+        if in_order:
+            ignored = [getattr(report, column), *report.ignored]
+            report = replace(report, ignored=ignored, notes=[note], **no_column)
+            tables[at] = replace(tables[at], report=report, **no_ids)
         else:
-            report = replace(report, observation_column=None)
-            tables[at] = replace(table, observations=None, report=report)
+            tables[at] = replace(tables[at], row_numbers=True)
     return tables

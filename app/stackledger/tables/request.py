@@ -24,7 +24,10 @@ class ReadOptions:
     scale: Literal["log_density", "density", "minus_two_log", "prediction"]
     scheme: str | None = None
     subject_column: str | None = None
-    observation_column: str | None = None
+    observation_column: tuple[str, ...] = ()
+    cohort_column: str | None = None
+    origin_column: str | None = None
+    target_column: str | None = None
     y_column: str | None = None
     weight_column: str | None = None
     models: tuple[str, ...] = ()

@@ -17,6 +17,11 @@ class Roles:
 
     subject: int | None = None
     observation: int | None = None
+    observation_parts: list[int] = field(default_factory=list)
+    """Where several columns make up the id. They are attributes too."""
+    cohort: int | None = None
+    origin: int | None = None
+    target: int | None = None
     y: int | None = None
     weight: int | None = None
     model_labels: int | None = None
@@ -44,12 +49,15 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     roles = Roles(
         ignored=[column for name in options.ignore for column in columns.take_all(name, "ignore")],
         subject=columns.take(options.subject_column, "subject_column"),
-        observation=columns.take(options.observation_column, "observation_column"),
+        cohort=columns.take(options.cohort_column, "cohort_column"),
+        origin=columns.take(options.origin_column, "origin_column"),
+        target=columns.take(options.target_column, "target_column"),
         y=columns.take(options.y_column, "y_column"),
         weight=columns.take(options.weight_column, "weight_column"),
         model_labels=columns.take(options.model_column, "model_column"),
         attributes=columns.take_each(options.attributes, "attributes"),
     )
+    _assign_observation(roles, columns, options.observation_column)
     columns.refuse_repeats(roles.ignored)
     for item in options.offsets:
         if split := split_offset(item, grid.header):
@@ -146,10 +154,28 @@ class _FreeColumns:
         return columns[0] if columns else None
 
 
+def _assign_observation(roles: Roles, columns: _FreeColumns, names: Sequence[str]) -> None:
+    if len(names) == 1:
+        roles.observation = columns.take(names[0], "observation_column")
+        return
+    # A part of an id may have another role as well: the place is the subject, the date the origin.
+    shareable = {roles.subject, roles.cohort, roles.origin, roles.target, *roles.attributes}
+    parts = [column for name in names for column in find_columns(columns.grid.header, name)]
+    if parts and len(parts) < len(names):
+        raise InvalidInputError(
+            f"{columns.grid.file.name} has only some of the columns that make up an id: "
+            f"{listed(names)}. Every file needs them all."
+        )
+    for column in parts:
+        if column not in shareable:
+            roles.attributes.append(columns.claim(column, "observation_column"))
+    roles.observation_parts = parts
+
+
 def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
     if roles.subject is None:
         roles.subject = columns.take_if_free("subject")
-    if roles.observation is None:
+    if roles.observation is None and not roles.observation_parts:
         roles.observation = columns.take_if_free("observation")
     header = columns.grid.header
     row_names = [
@@ -160,7 +186,8 @@ def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> No
         and (header[column] or not any(header[:column]))
     ]
     plain = columns.take_if_free("id")
-    if getattr(roles, options.unit) is None:
+    is_composite = options.unit == "observation" and roles.observation_parts
+    if getattr(roles, options.unit) is None and not is_composite:
         if plain is None and row_names:
             plain = columns.claim(row_names.pop(), "id")
         setattr(roles, options.unit, plain)

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from typing import get_args
 
 import polars as pl
 
+from stackledger.schemas.common import IdColumn
 from stackledger.tables.ids import canonical_ids
 from stackledger.tables.table import Rows, Table
 from stackledger.tables.wording import quoted
 
-ID_FIELDS = ("subjects", "observations")
+ID_FIELDS: tuple[str, ...] = get_args(IdColumn)
 NUMBER_FIELDS = ("y", "row_weights")
 
 
@@ -19,8 +22,8 @@ def shared_id_fields(tables: Sequence[Table]) -> list[str]:
 
 def row_keys(table: Table, fields: Sequence[str]) -> pl.Series:
     """One string per row, equal where the ids in `fields` are the same."""
-    first, *others = (canonical_ids(getattr(table, name)) for name in fields)
-    return (first + "\0" + others[0] if others else first).alias("key")
+    columns = (canonical_ids(getattr(table, name)) for name in fields)
+    return reduce(lambda key, column: key + "\0" + column, columns).alias("key")
 
 
 def describe_row(table: Table, fields: Sequence[str], row: int) -> str:

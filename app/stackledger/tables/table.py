@@ -44,6 +44,9 @@ class Reading:
     combine: Literal["join", "append", "append_and_join"] | None
     subject_column: str | None
     observation_column: str | None
+    cohort_column: str | None
+    origin_column: str | None
+    target_column: str | None
     y_column: str | None
     weight_column: str | None
     models: list[str]
@@ -57,13 +60,17 @@ class Table:
     """`values` is n x M, column-major, on the declared scale, and never NaN.
 
     `offsets` are to be added to each model's log density. `locate` turns a row index into words
-    such as "line 7 of stacking.csv".
+    such as "line 7 of stacking.csv". `row_numbers` says that the ids of the target unit are whole
+    numbers from a column without a name.
     """
 
     models: tuple[str, ...]
     values: Floats
     subjects: pl.Series | None
     observations: pl.Series | None
+    cohorts: pl.Series | None
+    origins: pl.Series | None
+    targets: pl.Series | None
     y: Floats | None
     row_weights: Floats | None
     attributes: dict[str, pl.Series]
@@ -71,6 +78,7 @@ class Table:
     record_counts: Floats | None
     report: Reading
     locate: Callable[[int], str]
+    row_numbers: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -92,6 +100,9 @@ def merge_readings(readings: Sequence[Reading]) -> Reading:
         combine=None,
         subject_column=first("subject_column"),
         observation_column=first("observation_column"),
+        cohort_column=first("cohort_column"),
+        origin_column=first("origin_column"),
+        target_column=first("target_column"),
         y_column=first("y_column"),
         weight_column=first("weight_column"),
         models=every("models"),

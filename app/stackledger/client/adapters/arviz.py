@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stackledger.client.uploads.prepared import PreparedMatrix
-from stackledger.client.uploads.row_numbers import counts_rows
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Unit
 from stackledger.schemas.matrices import Scheme
@@ -107,7 +106,7 @@ class _Layout:
     def of(cls, pointwise: xr.DataArray) -> "_Layout":
         axes = [pointwise[dim].to_numpy() for dim in pointwise.dims]
         labels = ["/".join(map(str, place)) for place in product(*axes)]
-        return cls(pointwise.dims, labels, not all(map(counts_rows, axes)))
+        return cls(pointwise.dims, labels, not all(map(_only_counts, axes)))
 
     def arrange(self, pointwise: xr.DataArray, mismatch: str) -> NDArray[np.float64]:
         same_dims = set(pointwise.dims) == set(self.dims)
@@ -126,6 +125,13 @@ class _Layout:
         if len(position) < len(values):
             raise InvalidInputError(f"{mismatch}, or repeat a coordinate in another order.")
         return values[[position[label] for label in self.labels]]
+
+
+def _only_counts(coordinates: NDArray[Any]) -> bool:
+    """ArviZ numbers any dimension that was given no coordinates."""
+    steps = np.arange(len(coordinates))
+    is_whole = coordinates.dtype.kind in "iu"
+    return is_whole and any(np.array_equal(np.sort(coordinates), steps + n) for n in (0, 1))
 
 
 def _summary_of_k(k: NDArray[np.float64], threshold: float, labels: list[str]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stackledger.client.uploads.pandas_index import holds_ids
 from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.matrices import Scheme
@@ -128,8 +127,9 @@ def _matrix(
     **provenance: Any,
 ) -> PreparedMatrix:
     classifying = _are_classifiers(estimators)
-    if ids is None and hasattr(features, "iloc") and holds_ids(features.index):
-        ids = features.index
+    index = features.index if ids is None and hasattr(features, "iloc") else None
+    if index is not None and index.names != [None]:
+        ids, index = index, None
     classes = {name: type(estimator).__name__ for name, estimator in estimators.items()}
     return PreparedMatrix(
         np.array([np.ravel(column) for column in columns], dtype=float).T,
@@ -141,4 +141,5 @@ def _matrix(
         subjects=groups,
         observations=ids,
         y=None if classifying else y,
+        index=index,
     )

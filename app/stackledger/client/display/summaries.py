@@ -8,13 +8,16 @@ from stackledger.client.display.analysis_tables import result_table
 from stackledger.client.display.summary import Summary, Table, cell_text
 from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.audit import FitComparison
-from stackledger.schemas.evaluations import Evaluation
+from stackledger.schemas.evaluations import Challenge, Evaluation
 from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.schemas.ledger import Verification
 from stackledger.schemas.matrices import Matrix, MatrixContent
 from stackledger.schemas.registry import AliasMove, RegistryEntry, Version
 
-_COLUMN_ROLES = ("subject_column", "observation_column", "y_column", "weight_column", "ignored")
+_COLUMN_ROLES = (
+    *("subject_column", "observation_column", "cohort_column", "origin_column", "target_column"),
+    *("y_column", "weight_column", "ignored"),
+)
 
 
 @singledispatch
@@ -32,7 +35,9 @@ def _matrix(matrix: MatrixContent) -> Summary:
         "scale": matrix.scale,
         "rows": matrix.n_rows,
         "models": matrix.models,
-        "ids": matrix.ids or "none: units can be recognised only by their values",
+        "ids": matrix.ids or "none: units can be recognised only by their values and order",
+        "ids are row numbers": matrix.row_numbers or None,
+        "latest time": matrix.latest_time,
         "cohort": matrix.cohort,
         "scheme": matrix.scheme,
         "attributes": matrix.attributes,
@@ -46,12 +51,18 @@ def _matrix(matrix: MatrixContent) -> Summary:
         return Summary("Dry run: nothing was stored", facts, notes=notes)
     facts |= {
         "state": matrix.state,
+        "challenges": matrix.challenges and matrix.challenges.model_dump(),
+        "distinct from": matrix.distinct_from,
+        "superseded by": matrix.superseded_by,
         "withdrawn": matrix.withdrawn or None,
         "erased": matrix.erased or None,
     }
     notes += [
         f"It shares {other.n_units:,} units with the {other.role} matrix {other.matrix_id}, by "
-        f"{' and '.join(other.by)}."
+        f"{' and '.join(other.by).replace('_', ' ')}."
+        if other.by != ["undecided"]
+        else f"{other.n_units:,} rows are equal to rows of the {other.role} matrix "
+        f"{other.matrix_id}. Without ids it is undecided whether they are the same units."
         for other in matrix.overlaps
     ]
     return Summary(f"Matrix {matrix.id}", {"name": matrix.name, **facts}, notes=notes)
@@ -99,7 +110,8 @@ def _evaluation(evaluation: Evaluation) -> Summary:
     facts = {
         "name": evaluation.name,
         "fit": evaluation.fit_id,
-        "test set": evaluation.matrix_id,
+        "test set": evaluation.matrix_ids,
+        "status": evaluation.status.replace("_", " "),
         "score": f"{cell_text(evaluation.score)} ({evaluation.better} is better)",
         "metrics": evaluation.metrics,
         "rows": evaluation.n_rows,
@@ -115,6 +127,24 @@ def _evaluation(evaluation: Evaluation) -> Summary:
     table = Table(["stack minus", "difference", "standard error", "95% interval"], rows)
     notes = [evaluation.verdict, *(warning.message for warning in evaluation.warnings)]
     return Summary(f"Evaluation {evaluation.id}", facts, [table], notes)
+
+
+@summarise.register
+def _challenge(challenge: Challenge) -> Summary:
+    facts = {
+        "name": challenge.name,
+        "fit": challenge.fit_id,
+        "against": challenge.against_fit_id,
+        "test set": challenge.matrix_id,
+        "won": challenge.won,
+        "left out": challenge.n_excluded or None,
+        "answers left": challenge.budget_left,
+        "wins left": challenge.wins_left,
+        "overlap checks": list(challenge.checks),
+    }
+    return Summary(
+        f"Challenge {challenge.id}", facts, notes=[w.message for w in challenge.warnings]
+    )
 
 
 @summarise.register

@@ -1,7 +1,7 @@
 """What the methods of every resource share."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -28,6 +28,16 @@ def id_of(reference: Any) -> str:
             f"An id, or a result that has one, is needed here, not a {type(reference).__name__}."
         )
     return found
+
+
+def ids_of(references: Any, read: Callable[[Any], str] = id_of) -> list[str]:
+    """Of one, or of several."""
+    is_one = isinstance(references, str | BaseModel) or not isinstance(references, Iterable)
+    return [read(each) for each in ([references] if is_one else references)]
+
+
+def statement(reason: str | Mapping[str, str] | None) -> Mapping[str, str] | None:
+    return {"reason": reason} if isinstance(reason, str) else reason
 
 
 class Connection:
@@ -79,7 +89,7 @@ class Connection:
         return self._read("/metrics").text
 
     def export_csv(
-        self, records: Literal["matrices", "fits", "evaluations"], **filters: Any
+        self, records: Literal["matrices", "fits", "evaluations", "challenges"], **filters: Any
     ) -> str:
         """Every match of a list's filters, as the text of a file for a spreadsheet."""
         return self._read(api_path(records), **self._scoped(filters), format="csv").text

@@ -1,12 +1,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from stackledger.client.resources.connection import Connection, Tags, id_of
+from stackledger.client.resources.connection import Connection, Tags, id_of, ids_of
 from stackledger.client.resources.matrices import MatrixRef
 from stackledger.client.results import Fit, FitComparison, FitSummary, Reproduction
 from stackledger.client.sending.encoding import api_path
 from stackledger.errors import InvalidInputError
-from stackledger.schemas import fits, matrices
+from stackledger.schemas import fits
 from stackledger.schemas.audit import FitExport, Lineage
 from stackledger.schemas.fits import Prediction
 from stackledger.schemas.registry import Version
@@ -114,7 +114,4 @@ def _spending(spend: Any, reason: str | None) -> dict[str, Any] | None:
             raise InvalidInputError("`reason` explains `spend`, which is not given.")
         return None
     stated = dict(spend) if isinstance(spend, Mapping) else {"test_sets": spend}
-    test_sets = stated.get("test_sets", [])
-    if isinstance(test_sets, str | matrices.Matrix):
-        test_sets = [test_sets]
-    return {"reason": reason or "", **stated, "test_sets": [id_of(test) for test in test_sets]}
+    return {"reason": reason or "", **stated, "test_sets": ids_of(stated.get("test_sets", []))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stackledger.client.uploads.pandas_index import index_columns
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import IdColumn
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,14 @@ def gather_columns(data: Any, fields: dict[str, Any]) -> Columns:
     if (named := _named_columns(data)) is None:
         fields["models"], block = _array(data, fields.get("models"))
         fields.setdefault("layout", "wide")
-        names, named = fields["models"], []
+        names, index = fields["models"], fields.pop("index", None)
+        named = [] if index is None else list(index_columns(index, names, fields).items())
     else:
         if not named:
             raise InvalidInputError("The table has no columns.")
         names, block = [], np.empty((len(_arrow_column(*named[0])), 0))
         if _is_pandas(data):
-            named += index_columns(data.index, [name for name, _ in named], fields).items()
+            named[:0] = index_columns(data.index, [name for name, _ in named], fields).items()
     taken = {*names, *(name for name, _ in named)}
     added = state_roles(fields, taken)
     if _is_pandas(data):
@@ -130,7 +132,7 @@ def _arrow_column(name: str, column: Any) -> pa.ChunkedArray:
             column = pa.array([None if _is_missing(cell) else str(cell) for cell in column])
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
-    if pa.types.is_floating(column.type) and name.rstrip("_") in ("subjects", "observations"):
+    if pa.types.is_floating(column.type) and name.rstrip("_") in get_args(IdColumn):
         column = pa.array(np.asarray(column), from_pandas=True)  # NaN is a missing id.
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 

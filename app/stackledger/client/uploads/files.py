@@ -1,5 +1,6 @@
 """Files as parts of a form. They are sent as they are: the service reads every format."""
 
+import csv
 import io
 import os
 from collections.abc import Iterator
@@ -20,6 +21,15 @@ def is_files(data: Any) -> bool:
 
 def file_parts(data: Any) -> list["FilePart"]:
     return [FilePart(item) for item in (data if isinstance(data, list | tuple) else [data])]
+
+
+def id_list_part(ids: Any) -> "FilePart":
+    """From a file with an id on each line, or from the ids themselves."""
+    if isinstance(ids, str | os.PathLike) or hasattr(type(ids), "read"):
+        return FilePart(ids)
+    csv.writer(text := io.StringIO()).writerows([cell] for cell in ids)
+    text.seek(0)
+    return FilePart(text)
 
 
 class FilePart:

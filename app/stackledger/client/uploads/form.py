@@ -24,14 +24,14 @@ class Part(Protocol):
 
 
 class Form:
-    def __init__(self, fields: Mapping[str, Any], parts: Sequence[Part]) -> None:
+    def __init__(self, fields: Mapping[str, Any], parts: Sequence[tuple[str, Part]]) -> None:
         self._boundary = secrets.token_hex(16)
         self._fields = b"".join(
             self._heading(name) + text.encode(errors="replace") + b"\r\n"
             for name, value in stated(fields).items()
             for text in _texts(name, value)
         )
-        self._parts = [(self._heading("file", part.name), part) for part in parts]
+        self._parts = [(self._heading(field, part.name), part) for field, part in parts]
         self._end = f"--{self._boundary}--\r\n".encode()
         # With a length, the service can refuse an oversized upload before it arrives.
         size = sum(len(heading) + part.size + 2 for heading, part in self._parts)

@@ -1,10 +1,9 @@
-"""Decides whether the index of a pandas frame holds ids."""
+"""The index of a pandas frame, sent as `to_csv` would write it. The service judges it."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from stackledger.client.uploads.roles import COLUMN_OPTIONS
-from stackledger.client.uploads.row_numbers import counts_rows
 from stackledger.errors import InvalidInputError
 
 _UNITS = ("subject", "observation")
@@ -19,7 +18,9 @@ def index_columns(index: Any, columns: Sequence[str], fields: dict[str, Any]) ->
         name, labels = index.names[level], index.get_level_values(level)
         if isinstance(name, str) and name in referred and name not in columns:
             by_name[name] = labels
-        elif not _has_ids(unit, present, fields) and (index.nlevels > 1 or holds_ids(index)):
+        elif not _has_ids(unit, present, fields):
+            if index.nlevels == 1 and name is None:
+                return row_labels(index)
             if unit is None:
                 raise InvalidInputError(
                     f"The index has the levels {list(index.names)}. Name those that hold ids in "
@@ -42,13 +43,16 @@ def _has_ids(unit: str | None, columns: set[str], fields: dict[str, Any]) -> boo
     return stated or unit in columns or (unit == fields["unit"] and "id" in columns)
 
 
-def holds_ids(index: Any) -> bool:
-    return index.name is not None or not counts_rows(index)
+def row_labels(index: Any) -> dict[str, Any]:
+    """An index without a name, as a column without one. The default index says nothing."""
+    is_default = (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
+    return {} if is_default else {"__index_level_0__": index}
 
 
 def _names_in_options(fields: dict[str, Any]) -> set[str]:
     options = (*COLUMN_OPTIONS, *COLUMN_OPTIONS.values(), "model_column", "attributes")
     values = [fields.get(option) for option in options]
-    if isinstance(fields.get("attributes"), list | tuple):
-        values += fields["attributes"]
+    for option in ("attributes", "observation_column"):
+        if isinstance(fields.get(option), list | tuple):
+            values += fields[option]
     return {value for value in values if isinstance(value, str)}

@@ -22,6 +22,8 @@ class PreparedMatrix:
     subjects: Any = field(default=None, repr=False)
     observations: Any = field(default=None, repr=False)
     y: Any = field(default=None, repr=False)
+    index: Any = field(default=None, repr=False)
+    """That of the pandas frame that the rows came from."""
 
     def declaration(self, stated: Mapping[str, Any]) -> dict[str, Any]:
         if "models" in stated:

@@ -8,6 +8,9 @@ from stackledger.errors import InvalidInputError
 COLUMN_OPTIONS = {
     "subjects": "subject_column",
     "observations": "observation_column",
+    "cohorts": "cohort_column",
+    "origins": "origin_column",
+    "targets": "target_column",
     "y": "y_column",
     "row_weights": "weight_column",
 }

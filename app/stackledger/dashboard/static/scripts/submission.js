@@ -46,7 +46,7 @@ function mention(form, name) {
 // Fields that only make sense as the answer to one refusal appear with it.
 function offerRemedy(form, problem) {
   for (const remedy of form.querySelectorAll("[data-remedy-for]")) {
-    if (remedy.dataset.remedyFor !== problem.code) continue;
+    if (!problem.remedies?.includes(remedy.dataset.remedyFor)) continue;
     remedy.hidden = remedy.disabled = false;
     for (const field of remedy.querySelectorAll("[data-from-problem]")) {
       field.value = problem[field.dataset.fromProblem].join(", ");

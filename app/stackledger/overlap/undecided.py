@@ -1,0 +1,55 @@
+"""Precise rows that two matrices both hold, where chance cannot be ruled out.
+
+Models on a few rating factors give other people the very same numbers, and so does a leak. Only
+ids can tell the two apart.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from stackledger.overlap.links import Links
+from stackledger.overlap.repeats import Repeats
+from stackledger.overlap.rows import sides_of
+from stackledger.overlap.screen import may_share_rows, shared_columns
+from stackledger.overlap.sheet import anchors_of, points_of
+from stackledger.overlap.side import FLOAT32, Side
+from stackledger.overlap.specimen import Specimen
+
+# Of a row's slack. Arithmetic noise and 15 digits of text stay below it.
+_NOISE = 2e-8
+# Confident classifiers pile up at zero, where rows are equal for no reason but that.
+_SMALLEST_ROW = 100
+_WITNESSES = 64
+
+
+def match_precise_rows(one: Specimen, other: Specimen) -> Links | None:
+    names = shared_columns(one, other)
+    if not names or not may_share_rows(one, other, tuple(anchors_of(names))):
+        return None
+    sides = sides_of(one.sheet, other.sheet, [(name, name) for name in names])
+    written = [side for side in sides if side.sheet.has_levels]
+    if not all(side.is_precise for side in written):
+        return None
+    centred = len(written) < len(sides)
+    share = max([FLOAT32 if centred else _NOISE, *(side.rounding for side in written)])
+
+    kinds, other_kinds = (Repeats.of(side.block) for side in sides)
+    first, second = sides[0].only(kinds.first_rows), sides[1].only(other_kinds.first_rows)
+    points, other_points = (points_of(side.block, centred=centred) for side in (first, second))
+    tolerance = share * first.slack
+    gap, nearest = KDTree(other_points, balanced_tree=False, compact_nodes=False).query(
+        points, p=np.inf, distance_upper_bound=2 * tolerance.max()
+    )
+    equal = np.flatnonzero(gap <= tolerance)
+    partners = np.asarray(nearest)[equal]
+    telling = np.abs(points[equal]).max(axis=1) > _SMALLEST_ROW * first.slack[equal]
+    witnesses = first.only(equal[telling]), second.only(partners[telling])
+    if not telling.any() or not all(map(_has_precise_row, witnesses)):
+        return None
+    links = Links(equal, partners, partners, partners)
+    return links.spread(kinds.kind_of_row).flipped().spread(other_kinds.kind_of_row).flipped()
+
+
+def _has_precise_row(side: Side) -> bool:
+    sample = np.arange(0, len(side.rows), len(side.rows) // _WITNESSES + 1)
+    return not side.sheet.has_levels or bool(side.only(sample).are_precise.any())

@@ -1,0 +1,3 @@
+from tests.client.fixtures import client
+
+__all__ = ["client"]

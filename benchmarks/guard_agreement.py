@@ -112,13 +112,14 @@ def simulated(rng: np.random.Generator) -> None:
         ("Simulated honest pairs flagged", refits.HONEST, N_HONEST),
         ("Simulated refits caught", refits.REFITS + refits.SORTED_REFITS, N_REFITS),
     ):
-        by_size(heading)
-        for family in families:
-            columns = [
-                [agree(*family(rng, size)) for _ in range(count)]
-                for size, count in zip(SIZES, counts, strict=True)
-            ]
-            shares(family.__name__.replace("_", " "), *columns)
+        for by_id in (True, False):
+            by_size(f"{heading}, by {'id' if by_id else 'position'}")
+            for family in families:
+                columns = [
+                    [agree(*family(rng, size), by_id=by_id) for _ in range(count)]
+                    for size, count in zip(SIZES, counts, strict=True)
+                ]
+                shares(family.__name__.replace("_", " "), *columns)
 
 
 def speed(rng: np.random.Generator) -> None:

@@ -58,6 +58,28 @@ def test_verification_finds_an_edit(service, deployment, history, statement):
     assert verification["faults"][0]["message"]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM challenges",
+        "UPDATE challenges SET won = NOT won",
+        "DELETE FROM further_looks",
+        "UPDATE matrices SET budget = '[1,99,9]' WHERE budget IS NOT NULL",
+        "UPDATE matrices SET superseded_by = NULL",
+        "UPDATE matrix_overlaps SET found_by = 'distinct' WHERE found_by = 'declared'",
+    ],
+)
+def test_verification_finds_an_edit_to_a_way_on(service, deployment, statement):
+    fit, rival = service.declare({"m0": 1}), service.declare({"m1": 1})
+    test = service.upload(scores(1), "test", challenges={"budget": 2, "wins": 1})
+    ok(service.try_challenge(fit, rival, test))
+    service.evaluate(fit, test, against_fits=[rival["id"]])
+    service.upload(scores(2), "test", supersedes={"matrix_id": test["id"], "reason": "a bug"})
+    assert service.verification()["valid"]
+    as_owner(deployment, statement)
+    assert not service.verification()["valid"]
+
+
 def test_the_database_refuses_to_change_entries(deployment, history):
     engine = deployment.engine()
     replace = "INSERT OR REPLACE INTO ledger SELECT * FROM ledger"

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 from stackledger.cli import fits, options, upload
-from stackledger.schemas import analyses, common
+from stackledger.schemas import analyses, common, matrices
 from stackledger.schemas.fits import FitOptions
 from stackledger.schemas.matrices import Declaration
 from stackledger.tables import ReadOptions
@@ -37,6 +37,7 @@ def test_choices_are_the_apis():
         "Role": common,
         "Unit": common,
         "Scale": common,
+        "UnitState": matrices,
         "AnalysisKind": analyses,
     }.items():
         assert get_args(getattr(options, name)) == get_args(getattr(home, name))

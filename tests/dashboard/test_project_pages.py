@@ -152,3 +152,21 @@ def test_a_bad_address_gets_a_page_that_names_the_cause(api, address, status, ca
 
 def test_an_unknown_api_address_stays_a_problem(api):
     refused(api.send("GET", "/v1/nowhere", {"Accept": "text/html"}), 404)
+
+
+def test_every_page_says_which_evaluations_do_not_count(api):
+    stacking = api.upload(scores(1), subjects=range(30))
+    fit, rival = api.fit(stacking), api.fit(stacking, method="best")
+    test = api.upload(scores(2), "test", challenges={"budget": 2, "wins": 1})
+    ok(api.try_challenge(fit, rival, test))
+    first = api.evaluate(fit, test, against_fits=[rival["id"]])
+    right = api.upload(scores(3), "test", supersedes={"matrix_id": test["id"], "reason": "a bug"})
+    late = api.fit(stacking, method="equal")
+    explored = api.evaluate(late, right, exploratory={"reason": "curious"})
+    api.register("pk", late)
+    pages = crawl(api)
+    assert rival["id"] in page_of(api, first).text
+    for record, status in ((first, "superseded"), (explored, "exploratory")):
+        for page in (page_of(api, record), page_of(api, {"id": record["fit_id"]})):
+            assert status in page.text
+    assert not any("the primary result" in page.text for page in pages.values())

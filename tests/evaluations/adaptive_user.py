@@ -4,9 +4,7 @@ import numpy as np
 
 from stackledger.stacking import Dataset, Options
 from stackledger.stacking.challenge import chance_of_gain, level_of
-from tests.harness import names
 
-N_MODELS = 20
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
     "heavy-tailed": lambda rng, shape: rng.standard_t(3, shape) / np.sqrt(3),
@@ -14,23 +12,28 @@ NOISES = {
 }
 
 
-def wins_any(rng, n_rows, noise, gain=0.0, level=None, budget=20, wins=3):
-    """Each model differs from the champion by noise with mean `gain` and deviation 1, so with no
-    gain every challenger is exactly as good as the champion. Challengers blend the models: a
-    winner is kept and added to, and a loser's newest model is turned round."""
-    champion = -rng.gamma(2, size=n_rows)
-    edges = gain + noise(rng, (n_rows, N_MODELS))
-    data = Dataset(tuple(names(1)), champion[:, None])
-    blend, n_won = np.zeros(N_MODELS), 0
-    for question in range(budget):
-        blend[question % N_MODELS] = 1
-        challenger = champion + edges @ blend / np.abs(blend).sum()
-        if chance_of_gain(data, Options(), challenger, champion) < (
-            level or level_of(budget, wins)
-        ):
-            n_won += 1
-        else:
-            blend[question % N_MODELS] = rng.choice([0, -1 if gain == 0 else 0])
-        if n_won == wins:
-            break
-    return n_won > 0
+BUDGET, WINS = 20, 3
+LEVEL = level_of(BUDGET, WINS)
+
+
+def wins(gains, level=LEVEL):
+    champion = np.full(len(gains), -1.0)
+    data = Dataset(("champion",), champion[:, None])
+    return chance_of_gain(data, Options(), champion + gains, champion) < level
+
+
+def wins_any(rng, n_units, noise, level=LEVEL):
+    """Each model differs from the champion by noise of mean 0, so every blend of them is exactly
+    as good as the champion. A change that loses is turned round in the next blend, which is how
+    an ordinary holdout is overfitted."""
+    edges, blend = noise(rng, (n_units, BUDGET)), np.zeros(BUDGET)
+    for question in range(BUDGET):
+        blend[question] = 1
+        if wins(edges @ blend / (question + 1), level):
+            return True
+        blend[question] = rng.choice([0, -1])
+    return False
+
+
+def wins_at_once(rng, n_units, standard_errors):
+    return wins(rng.normal(standard_errors / np.sqrt(n_units), 1, n_units))

@@ -131,3 +131,10 @@ def test_rows_without_weight_are_nothing_to_evaluate_on(api, fit):
     problem = refused(api.try_evaluate(fit, test, exclude_touched=True), 409, "test-set-spent")
     assert "exclude_touched" not in problem["remedies"]
     assert api.matrix(test)["looks"] == 0
+
+
+def test_a_grown_test_set_pools_with_the_part_that_was_evaluated(api, fit):
+    api.evaluate(fit, first := batch(api, 0, 30))
+    pooled = ok(api.try_pool(fit, first, batch(api, 0, 60)), 201)
+    assert (pooled["status"], pooled["n_rows"], pooled["n_excluded"]) == ("primary", 60, 0)
+    assert api.standing(fit)["score"] == approx(log_scores(fit, VALUES).sum())

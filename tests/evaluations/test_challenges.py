@@ -8,7 +8,7 @@ from scipy import stats
 
 from stackledger.stacking import Dataset, Labels, Options
 from stackledger.stacking.challenge import chance_of_gain, level_of
-from tests.evaluations.adaptive_user import NOISES, wins_any
+from tests.evaluations.adaptive_user import NOISES, wins_any, wins_at_once
 from tests.harness import ok, refused, scores
 
 # The first model is clearly the best.
@@ -128,3 +128,8 @@ def test_a_challenger_that_rules_out_an_outcome_loses():
 def test_an_adapting_user_seldom_wins_without_a_gain(noise):
     rng = np.random.default_rng(1)
     assert sum(wins_any(rng, 100, NOISES[noise]) for _ in range(200)) <= 10
+
+
+def test_a_clear_gain_wins():
+    rng = np.random.default_rng(2)
+    assert sum(wins_at_once(rng, 200, standard_errors=6) for _ in range(100)) >= 90

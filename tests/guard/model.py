@@ -124,10 +124,10 @@ class Model:
                 "overlap-undecided": self.reached(test, self.fits + barring + older, ["undecided"]),
             }
             codes += [code for code, units in bars.items() if units]
-            rest = test.units.difference(*bars.values())
+            late = self.reached(test, seen, ("values", "ids", "undecided"))
+            rest = test.units.difference(*bars.values(), late & repeated)
             if rest - repeated:
                 admitted.batches.append((test, rest, rest - repeated))
-                late = self.reached(test, seen, ("values", "ids", "undecided"))
                 admitted.is_exploratory |= bool(late & (rest - repeated))
         if codes and not (exclude and admitted.batches):
             return Admitted(codes[0])

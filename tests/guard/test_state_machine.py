@@ -23,18 +23,22 @@ from tests.harness import ok, refused, scores
 VALUES = {people: scores(n, 6, 5) for n, people in enumerate(["ours", "namesakes", "twins"])}
 UNITS = st.frozensets(st.integers(0, 5), min_size=1, max_size=3)
 ROLES = st.sampled_from(["test", "stacking"])
-KINDS = st.sampled_from(
+# A history keeps to one team's kinds of matrix, or they would seldom meet.
+TEAMS = st.sampled_from(
     [
-        *(("ours", form) for form in ("plain", "no ids", "shifted", "timed")),
-        ("namesakes", "plain"),
-        ("twins", "no ids"),
+        [("ours", "plain"), ("ours", "no ids"), ("ours", "shifted")],
+        [("ours", "plain"), ("namesakes", "plain"), ("namesakes", "plain")],
+        [("ours", "timed"), ("ours", "timed"), ("namesakes", "plain")],
+        [("twins", "no ids"), ("twins", "no ids"), ("ours", "no ids")],
     ]
 )
+KINDS = st.integers(0, 2)
 REASON = {"reason": "because"}
 
 
 class Guard(RuleBasedStateMachine):
     matrices, fits = Bundle("matrices"), Bundle("fits")
+    tests = matrices.filter(lambda matrix: matrix.role == "test" and not matrix.withdrawn)
 
     def __init__(self, service):
         super().__init__()
@@ -58,13 +62,15 @@ class Guard(RuleBasedStateMachine):
         declared = (self.api.declare({"m0": w, "m1": 1 - w}) for w in (0.5, 0.25))
         return multiple(*(Event(fit["id"], None, frozenset(), self.now()) for fit in declared))
 
-    @initialize(target=matrices, batches=st.lists(st.tuples(UNITS, KINDS), min_size=2, max_size=3))
-    def upload_first_test_sets(self, batches):
-        uploads = [self.upload(units, "test", kind, funded=True) for units, kind in batches]
+    @initialize(target=matrices, team=TEAMS, first=st.lists(UNITS, min_size=3, max_size=3))
+    def upload_first_matrices(self, team, first):
+        self.kinds, roles = team, ["test", "test", "stacking"]
+        uploads = [self.upload(first[kind], roles[kind], kind % 2, True) for kind in range(3)]
         return multiple(*(matrix for matrix in uploads if isinstance(matrix, Matrix)))
 
     @rule(target=matrices, units=UNITS, role=ROLES, kind=KINDS, funded=st.booleans())
     def upload(self, units, role, kind, funded):
+        kind = self.kinds[kind]
         budget = {"challenges": {"budget": 2, "wins": 1}} if funded and role == "test" else {}
         response = self.send(units, role, *kind, **budget)
         same = [
@@ -134,13 +140,18 @@ class Guard(RuleBasedStateMachine):
         links = {self.model.link(matrix, test) for test in tests}
         return "overlap-undecided" if links == {"undecided"} else if_certain
 
+    @rule(matrix=matrices, test=tests, exclude=st.booleans())
+    def fit_and_evaluate(self, matrix, test, exclude):
+        if isinstance(fit := self.fit(matrix, 3, spend=False), Event):
+            self.evaluate(fit, test, [exclude, False, True])
+
     @rule(fit=fits, test=matrices, options=st.lists(st.booleans(), min_size=3, max_size=3))
     def evaluate(self, fit, test, options):
         self.evaluate_together([fit], [test], options)
 
     @rule(
         fits=st.lists(fits, min_size=1, max_size=2, unique=True),
-        tests=st.lists(matrices, min_size=1, max_size=3),
+        tests=st.lists(tests, min_size=1, max_size=3),
         options=st.lists(st.booleans(), min_size=3, max_size=3),
     )
     def evaluate_together(self, fits, tests, options):
@@ -164,7 +175,7 @@ class Guard(RuleBasedStateMachine):
 
     @rule(
         fits=st.lists(fits, min_size=2, max_size=2, unique=True),
-        test=matrices,
+        test=tests,
         exclude=st.booleans(),
     )
     def challenge(self, fits, test, exclude):
@@ -188,6 +199,7 @@ class Guard(RuleBasedStateMachine):
             refused(response, 409, "erased")
         elif confirmed or response.json().get("code") != "implausible-test-set":
             self.records[key] = ok(response, 201)["id"]
+            assert response.json().get("status") != "discredited"
             self.require_no_spent_unit(admitted)
             return response.json()
         return None

@@ -9,6 +9,7 @@ from stackledger.matrices.codec import encode
 from stackledger.matrices.content import Content
 from stackledger.matrices.drafts import Draft
 from stackledger.overlap.by_value import match_values
+from stackledger.overlap.search import compare
 from stackledger.overlap.specimen import Specimen
 from stackledger.overlap.trace import decode_trace, encode_trace
 from stackledger.storage.cache import Cache
@@ -32,6 +33,16 @@ def shared_units(new, stored, new_unit="observation", stored_unit="observation",
         sheet = decode_trace(memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction)
         other = replace(other, trace_blob=trace.sha256, read_sheet=lambda: sheet)
     return match_values(one, other)
+
+
+def verdict(new, stored, cohorts=(None, None)):
+    """The grounds on which the whole search would stop a pair."""
+    pair = (specimen(m, cohort=cohort) for m, cohort in zip((new, stored), cohorts, strict=True))
+    return set(compare(*pair))
+
+
+def numbered(matrix, first=1):
+    return replace(matrix, observations=pl.Series(first + np.arange(matrix.n_rows)).cast(pl.String))
 
 
 def normal_log_density(y, mean, sd):

@@ -75,12 +75,14 @@ class Application:
         n_excluded, is_exploratory = 0, False
         for history in tests:
             repeated = _rows_scored_in(history, batches)
-            seen = self._seen(history) & ~repeated
+            seen = self._seen(history)
             found = [bar for bar in self._bars(history, sets, batches, repeated) if bar[0].any()]
-            admitted = ~np.logical_or.reduce([np.zeros_like(seen), *(rows for rows, _ in found)])
+            barred = np.logical_or.reduce([np.zeros_like(seen), *(rows for rows, _ in found)])
+            # A late copy of what an older batch scores is no fault, and no look either.
+            admitted = ~barred & ~(seen & repeated)
             scored = admitted & ~repeated
             bars += found
-            n_excluded += int((~admitted).sum())
+            n_excluded += int(barred.sum())
             is_exploratory |= bool((seen & scored).any())
             if scored.any():
                 batches.append(Batch(history, admitted, scored))

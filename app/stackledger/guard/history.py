@@ -16,11 +16,12 @@ from stackledger.guard import queries
 from stackledger.ledger.identity import Look
 from stackledger.matrices.content import row_names
 from stackledger.matrices.records import StoredMatrix
-from stackledger.overlap.links import Mask
-from stackledger.overlap.records import SHARED, Ground, links_on, read_overlap
+from stackledger.overlap.links import Links, Mask
+from stackledger.overlap.records import SHARED, Ground, read_packed_overlap
 from stackledger.schemas.common import Role
 from stackledger.schemas.matrices import State
 from stackledger.storage import Store
+from stackledger.storage.encoding import digest
 
 
 @dataclass
@@ -60,6 +61,12 @@ class Scoring(Use):
 
 def pack_rows(rows: Mask) -> bytes | None:
     return None if rows.all() else np.packbits(rows).tobytes()
+
+
+def _unpack(packed_rows: bytes | None, n_rows: int) -> Mask:
+    if packed_rows is None:
+        return np.ones(n_rows, dtype=bool)
+    return np.unpackbits(np.frombuffer(packed_rows, np.uint8), count=n_rows).view(bool)
 
 
 class Histories:
@@ -199,17 +206,21 @@ class History:
         n_rows, holder = self.matrix.n_rows, self.holders.get(matrix_id)
         if holder is None:
             return np.zeros(n_rows, dtype=bool)
-        if packed_rows is None:
-            marked = np.ones(holder.n_rows, dtype=bool)
-        else:
-            marked = np.unpackbits(np.frombuffer(packed_rows, np.uint8), count=holder.n_rows)
         if holder is self.own:
-            return marked.view(bool)
+            return _unpack(packed_rows, n_rows)
         if packed_rows is None and n_rows in map(holder.n_units_by.get, self.grounds):
             return np.ones(n_rows, dtype=bool)
-        found = read_overlap(self.histories.connection, self.matrix.id, matrix_id)
-        links = links_on(found, self.grounds)
-        return links.carry(marked.view(bool), n_rows) if links else np.zeros(n_rows, dtype=bool)
+        stored = read_packed_overlap(self.histories.connection, self.matrix.id, matrix_id)
+        parts = [links for ground, links in stored.items() if ground in self.grounds]
+
+        def carry() -> tuple[bytes | None]:
+            rows, marked = np.zeros(n_rows, dtype=bool), _unpack(packed_rows, holder.n_rows)
+            for links in parts:
+                rows |= Links.from_bytes(links).carry(marked, n_rows)
+            return (pack_rows(rows),)
+
+        key = ("rows", n_rows, digest([parts, packed_rows]))
+        return _unpack(*self.histories.store.summaries.get(key, carry), n_rows)
 
     def _uses(self, events: Iterable[tuple[int | None, str, bytes | None]]) -> list[Use]:
         uses = (Use(seq, at, self.rows_in(at, rows)) for seq, at, rows in events if seq is not None)

@@ -26,8 +26,15 @@ _LINKS = select(overlaps.c.found_by, overlaps.c.links).where(
 
 
 def read_overlap(connection: Connection, matrix_id: str, other_id: str) -> Found:
+    stored = read_packed_overlap(connection, matrix_id, other_id)
+    return {ground: Links.from_bytes(links) for ground, links in stored.items()}
+
+
+def read_packed_overlap(
+    connection: Connection, matrix_id: str, other_id: str
+) -> dict[Ground, bytes]:
     rows = connection.execute(_LINKS, {"id": matrix_id, "other_id": other_id})
-    return {row.found_by: Links.from_bytes(row.links) for row in rows}
+    return {row.found_by: row.links for row in rows}
 
 
 def links_on(found: Found, grounds: Collection[Ground]) -> Links | None:

@@ -34,10 +34,15 @@ def shared_columns(one: Specimen, other: Specimen) -> list[str]:
     return shared if is_enough and one.is_prediction == other.is_prediction else []
 
 
-def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:
+def rows_in_shared_cells(
+    one: Specimen, other: Specimen, names: tuple[str, ...]
+) -> tuple[Indices, Indices] | None:
     keys, other_keys = cell_keys(one, other, names)
-    found = shared_rows(keys, one.keep(("cell set", id(keys)), lambda: KeySet(keys)), other_keys)
-    if found is None:
+    return shared_rows(keys, one.keep(("cell set", id(keys)), lambda: KeySet(keys)), other_keys)
+
+
+def may_share_rows(one: Specimen, other: Specimen, names: tuple[str, ...]) -> bool:
+    if (found := rows_in_shared_cells(one, other, names)) is None:
         return False
     here, there = _anchors(one, names), _anchors(other, names)
     rows, other_rows = _distinct(here, found[0]), _distinct(there, found[1])

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from stackledger.matrices.content import Content
+from stackledger.domain.matrices.content import Content
 from tests.overlap import splits
 from tests.overlap.splits import numbered
 from tests.reference import DATA

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from stackledger.matrices.content import Content
-from stackledger.overlap.agreement import FEWEST_TO_TELL, rows_agree, summarise_rows
+from stackledger.domain.matrices.content import Content
+from stackledger.domain.overlap.agreement import FEWEST_TO_TELL, rows_agree, summarise_rows
 from tests.overlap import refits
 from tests.overlap.refits import agree, read, some_models, some_rows
 from tests.overlap.splits import rows_of

@@ -6,7 +6,7 @@ from timeit import repeat
 
 import numpy as np
 
-from stackledger.guard.plausibility import SAMPLED_ROWS, Sample, likely_mistake
+from stackledger.domain.guard.plausibility import SAMPLED_ROWS, Sample, likely_mistake
 from tests.guard import wrong_test_sets as sets
 
 N_HONEST = 2000

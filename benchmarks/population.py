@@ -5,8 +5,8 @@ from contextlib import closing
 import numpy as np
 from sqlalchemy import event
 
-from stackledger.access.caller import LOCAL_ADMIN
-from stackledger.fits.fitting import create_fit
+from stackledger.domain.access.caller import LOCAL_ADMIN
+from stackledger.domain.fits.fitting import create_fit
 from stackledger.schemas.fits import FitRequest
 from stackledger.settings import Settings
 from stackledger.storage import Store

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.timing import best_seconds, report
-from stackledger.tables import ReadLimits, ReadOptions, Source, Table, read_matrix
+from stackledger.readers import ReadLimits, ReadOptions, Source, Table, read_matrix
 
 LIMITS = ReadLimits(max_cells=10**8, max_models=1000, max_decompressed_bytes=2**31)
 # Rows, models, and the ratio to pandas.read_csv that is aimed at.

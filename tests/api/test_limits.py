@@ -56,7 +56,7 @@ def test_errors_do_not_echo_the_body(shared_service):
 def test_heavy_requests_past_the_limit_are_told_when_to_retry(deployment):
     api = deployment.app(max_heavy_requests=1, heavy_bytes=900)
     matrix = api.upload(scores(1))
-    with api.http.app.state.store.room_for(10**6):
+    with api.http.app.state.store.heavy_slot(10**6):
         for response in (api.try_upload(scores(2)), api.try_fit(matrix)):
             refused(response, 503, "busy")
             assert int(response.headers["retry-after"]) > 0

@@ -9,10 +9,10 @@ from typing import get_args
 import pytest
 
 from stackledger.cli import fits, options, upload
+from stackledger.readers import ReadOptions
 from stackledger.schemas import analyses, common, matrices
 from stackledger.schemas.fits import FitOptions
 from stackledger.schemas.matrices import Declaration
-from stackledger.tables import ReadOptions
 
 HEAVY = {"alembic", "dbos", "fastapi", "numpy", "polars", "pyarrow", "sqlalchemy", "starlette"}
 

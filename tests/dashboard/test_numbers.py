@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stackledger.dashboard import formats
-from stackledger.dashboard.charts.axis import Axis
+from stackledger.server.dashboard import formats
+from stackledger.server.dashboard.charts.axis import Axis
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from stackledger.guard.plausibility import likely_mistake
+from stackledger.domain.guard.plausibility import likely_mistake
 from tests.guard import wrong_test_sets as sets
 from tests.guard.wrong_test_sets import sample
 from tests.harness import scores

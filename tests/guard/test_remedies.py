@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stackledger import guard
+from stackledger.domain import guard
 from tests.guard.test_time import forecasts
 from tests.harness import ok, refitted, refused, scores
 from tests.overlap import splits

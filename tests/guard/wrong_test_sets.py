@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from stackledger.guard.plausibility import SAMPLED_ROWS, Sample
+from stackledger.domain.guard.plausibility import SAMPLED_ROWS, Sample
 from stackledger.stacking.arrays import evenly_spread
 from tests.harness import names
 from tests.overlap import splits

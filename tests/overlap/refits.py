@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from stackledger.overlap.agreement import rows_agree, summarise_rows
+from stackledger.domain.overlap.agreement import rows_agree, summarise_rows
 from tests.overlap import splits
 from tests.overlap.splits import content, normal_log_density, rows_of
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from stackledger.matrices.codec import encode
-from stackledger.matrices.content import Content
-from stackledger.matrices.drafts import Draft
-from stackledger.overlap.by_value import match_values
-from stackledger.overlap.search import compare
-from stackledger.overlap.specimen import Specimen
-from stackledger.overlap.trace import decode_trace, encode_trace
+from stackledger.domain.matrices.codec import encode
+from stackledger.domain.matrices.content import Content
+from stackledger.domain.matrices.drafts import Draft
+from stackledger.domain.overlap.by_value import match_values
+from stackledger.domain.overlap.compared_matrix import ComparedMatrix
+from stackledger.domain.overlap.search import compare
+from stackledger.domain.overlap.trace import decode_trace, encode_trace
 from stackledger.storage.cache import Cache
 from tests.harness import names
 
@@ -23,15 +23,17 @@ def content(values, scale="log_density", models=None, **extras):
 
 def specimen(matrix, unit="observation", cohort=None):
     draft = Draft(matrix, {}, {}, str)
-    return Specimen.of_upload(Cache(10**8), encode(matrix)[0], unit, cohort, draft)
+    return ComparedMatrix.of_upload(Cache(10**8), encode(matrix)[0], unit, cohort, draft)
 
 
 def shared_units(new, stored, new_unit="observation", stored_unit="observation", erased=False):
     one, other = specimen(new, new_unit), specimen(stored, stored_unit)
     if erased:
         trace = encode_trace(stored, [])
-        sheet = decode_trace(memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction)
-        other = replace(other, trace_blob=trace.sha256, read_sheet=lambda: sheet)
+        signature = decode_trace(
+            memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction
+        )
+        other = replace(other, trace_blob=trace.sha256, read_signature=lambda: signature)
     return match_values(one, other)
 
 

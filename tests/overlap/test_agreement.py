@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stackledger.overlap.agreement import FEWEST_TO_TELL, rows_agree, summarise_rows
+from stackledger.domain.overlap.agreement import FEWEST_TO_TELL, rows_agree, summarise_rows
 from tests.overlap import refits
 from tests.overlap.refits import agree, read, summary
 from tests.overlap.splits import content, rows_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.harness import names, ok, refitted, refused, scores
-from tests.tables.uploads import parquet, xlsx
+from tests.readers.uploads import parquet, xlsx
 
 RECORDS = {"unit": "observation", "subjects": [1, 1, 2], "observations": [1, 2, 1]}
 ABC, COUNTS = {"subjects": ["a", "b", "c"]}, {"subjects": [1, 2, 3]}

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stackledger.overlap.links import Links
+from stackledger.domain.overlap.links import Links
 from tests.harness import scores
 from tests.overlap import splits
 from tests.overlap.splits import content, rows_of, shared_units

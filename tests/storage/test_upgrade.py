@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stackledger.ledger import identity
+from stackledger.domain.ledger import identity
 from tests.harness import Deployment, Service, ok, refused, scores
 from tests.reference import PHENOBARB
 from tests.storage.history_of_0_1_0 import honest_pipeline

@@ -6,6 +6,7 @@ import typer
 
 from stackledger.cli import (
     analyses,
+    browsing,
     evaluations,
     exit_codes,
     fits,
@@ -14,7 +15,6 @@ from stackledger.cli import (
     operating,
     predictions,
     projects,
-    records,
     registry,
     upload,
 )
@@ -30,11 +30,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (upload, fits, evaluations, analyses, predictions, records, matrices):
+for module in (upload, fits, evaluations, analyses, predictions, browsing, matrices):
     app.add_typer(module.app)
-app.add_typer(registry.app, name="registry", rich_help_panel=records.PANEL)
-app.add_typer(ledger.app, name="ledger", rich_help_panel=records.PANEL)
-app.add_typer(projects.app, name="project", rich_help_panel=records.PANEL)
+app.add_typer(registry.app, name="registry", rich_help_panel=browsing.PANEL)
+app.add_typer(ledger.app, name="ledger", rich_help_panel=browsing.PANEL)
+app.add_typer(projects.app, name="project", rich_help_panel=browsing.PANEL)
 app.add_typer(operating.app)
 
 

@@ -80,7 +80,7 @@ def worker(data_dir: DataDir = None) -> None:
 @app.command(rich_help_panel=PANEL)
 def backup(folder: Path, data_dir: DataDir = None) -> None:
     """Write a consistent backup into a new folder, even while the service runs."""
-    from stackledger.audit.backup import back_up
+    from stackledger.domain.audit.backup import back_up
 
     with _open(data_dir) as store:
         manifest = back_up(store, folder)
@@ -90,9 +90,9 @@ def backup(folder: Path, data_dir: DataDir = None) -> None:
 @app.command(rich_help_panel=PANEL)
 def restore(folder: Path, data_dir: DataDir = None) -> None:
     """Load a backup into an empty SQLite or PostgreSQL database, and verify every chain."""
-    from stackledger.audit import backup as backups
-    from stackledger.audit.verification import verify_all
-    from stackledger.guard.rechecking import recheck_projects
+    from stackledger.domain.audit import backup as backups
+    from stackledger.domain.audit.verification import verify_all
+    from stackledger.domain.guard.rechecking import recheck_projects
     from stackledger.storage import Store
 
     with closing(Store(_settings(data_dir))) as store:
@@ -115,8 +115,8 @@ def create_token(
     data_dir: DataDir = None,
 ) -> None:
     """Print a new token. From the first token on, every request needs one."""
-    from stackledger.access.caller import LOCAL_ADMIN
-    from stackledger.access.tokens import issue_token
+    from stackledger.domain.access.caller import LOCAL_ADMIN
+    from stackledger.domain.access.tokens import issue_token
     from stackledger.schemas.access import TokenRequest
 
     with _as_plain_error():
@@ -133,8 +133,8 @@ def create_token(
 @token_app.command("list")
 def list_tokens(data_dir: DataDir = None) -> None:
     """List tokens, without their secrets."""
-    from stackledger.access import tokens
-    from stackledger.access.caller import LOCAL_ADMIN
+    from stackledger.domain.access import tokens
+    from stackledger.domain.access.caller import LOCAL_ADMIN
     from stackledger.schemas.queries import ProjectQuery
 
     query = ProjectQuery()
@@ -155,8 +155,8 @@ def list_tokens(data_dir: DataDir = None) -> None:
 @token_app.command("revoke")
 def revoke_token(token_id: str, data_dir: DataDir = None) -> None:
     """Revoke a token by its id, at once and on every replica."""
-    from stackledger.access import tokens
-    from stackledger.access.caller import LOCAL_ADMIN
+    from stackledger.domain.access import tokens
+    from stackledger.domain.access.caller import LOCAL_ADMIN
 
     with _open(data_dir) as store:
         print(f"Revoked {tokens.revoke_token(store, LOCAL_ADMIN, token_id).name!r}.")

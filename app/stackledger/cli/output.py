@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from stackledger.client.display.escaping import printable
-from stackledger.client.display.summary import Table
+from stackledger.client.display.summary import ShownTable
 
 # In a file or a pipe, a row of a list stays on one line.
 _UNLIMITED_WIDTH = 10_000
@@ -56,7 +56,7 @@ class Output:
         elif rows := [[attrgetter(path)(item) for path in columns.values()] for item in items]:
             from stackledger.client.display import text
 
-            _draw(text.drawn(Table(list(columns), rows)), _UNLIMITED_WIDTH)
+            _draw(text.drawn(ShownTable(list(columns), rows)), _UNLIMITED_WIDTH)
         else:
             print("Nothing found.", file=sys.stderr)
 

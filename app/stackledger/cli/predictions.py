@@ -12,11 +12,11 @@ from stackledger.cli import options
 from stackledger.cli.options import option
 from stackledger.cli.session import Session, client_command
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.spreadsheets import inert
+from stackledger.schemas.spreadsheets import as_spreadsheet_text
 
 if TYPE_CHECKING:
+    from stackledger.readers import Table
     from stackledger.schemas.fits import Fit
-    from stackledger.tables import Table
 
 app = typer.Typer()
 
@@ -50,7 +50,10 @@ def predict(
     low, high = zip(*result.interval, strict=True) if result.interval else (None, None)
     stacked = {"stack": result.values or result.mean, "variance": result.variance}
     columns: list[tuple[str, Iterable[Any]]] = [
-        *((inert(name), map(inert, cells)) for name, cells in others.items()),
+        *(
+            (as_spreadsheet_text(name), map(as_spreadsheet_text, cells))
+            for name, cells in others.items()
+        ),
         *((name, cells) for name, cells in {**stacked, "low": low, "high": high}.items() if cells),
     ]
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -60,7 +63,7 @@ def predict(
 
 def _read(path: Path, fit: "Fit") -> "Table":
     """A model without weight is not read, so it may be absent or empty."""
-    from stackledger.tables import Source, read_named_columns
+    from stackledger.readers import Source, read_named_columns
 
     vectors = [fit.weights, *(fit.group_weights or {}).values()]
     needed = {model for weights in vectors for model in weights if weights[model]} or {*fit.models}

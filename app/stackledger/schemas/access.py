@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from stackledger.schemas.common import Name, Request, Response, Slug, examples
+from stackledger.schemas.common import Name, RequestBody, Response, Slug, examples
 
 AccessRole = Literal["reader", "modeller", "admin"]
 
 
-class ProjectRequest(Request):
+class ProjectRequest(RequestBody):
     model_config = examples({"name": "remifentanil", "description": "Infusion PK models"})
 
     name: Slug
@@ -24,7 +24,7 @@ class Project(Response):
     created_at: datetime
 
 
-class TokenRequest(Request):
+class TokenRequest(RequestBody):
     model_config = examples({"name": "nightly-pipeline", "role": "admin", "expires_in_days": 90})
 
     name: Name = Field(description="The actor in the ledger")

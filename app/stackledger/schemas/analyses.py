@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field, FiniteFloat
 
-from stackledger.schemas.common import Request, Response, Seed, examples
+from stackledger.schemas.common import RequestBody, Response, Seed, examples
 
 AnalysisKind = Literal["bootstrap", "influence", "drop_model", "cross_validation", "total_profile"]
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
-class AnalysisRequest(Request):
+class AnalysisRequest(RequestBody):
     model_config = examples({"kind": "bootstrap", "replicates": 1000})
 
     kind: AnalysisKind

@@ -65,7 +65,7 @@ def examples(*bodies: dict[str, Any]) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": list(bodies)})
 
 
-class Request(BaseModel):
+class RequestBody(BaseModel):
     # Strict, or `true` would pass for 1. Unknown fields are refused so that no option is ignored.
     model_config = ConfigDict(extra="forbid", strict=True, protected_namespaces=())
 
@@ -74,7 +74,7 @@ class Response(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="strings", protected_namespaces=(), defer_build=True)
 
 
-class Described(Request):
+class Described(RequestBody):
     """What a caller says about a request. None of it makes two requests differ."""
 
     name: Name | None = None
@@ -82,7 +82,7 @@ class Described(Request):
     provenance: dict[str, Any] = Field(default={}, description="Free-form: git commit, run URL")
 
 
-class Reasoned(Request):
+class Reasoned(RequestBody):
     model_config = examples({"reason": "Uploaded with the wrong role"})
 
     reason: Reason

@@ -15,7 +15,7 @@ from stackledger.schemas.common import (
     NumberInput,
     Reason,
     Recorded,
-    Request,
+    RequestBody,
     Response,
     Rows,
     Scale,
@@ -25,12 +25,12 @@ from stackledger.schemas.common import (
 )
 
 
-class Spend(Request):
+class Spend(RequestBody):
     test_sets: list[str] = Field(min_length=1, max_length=1000)
     reason: Reason
 
 
-class FitOptions(Request):
+class FitOptions(RequestBody):
     method: str | None = Field(
         default=None,
         description="`stacking` (default), `equal`, `best`, `fixed`, `pseudo_bma`, "
@@ -56,7 +56,7 @@ class FitOptions(Request):
     model_priors: dict[Name, FiniteFloat] | None = None
 
 
-class Target(Request):
+class Target(RequestBody):
     """What declared weights are for. A fit on a matrix takes all of this from the matrix."""
 
     project: str | None = None
@@ -136,7 +136,7 @@ class Reproduction(Response):
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 
-class PredictionRequest(Request):
+class PredictionRequest(RequestBody):
     """Give `values`, or `means` with `variances`, or `draws`."""
 
     model_config = examples(

@@ -15,7 +15,7 @@ from stackledger.schemas.common import (
     Number,
     Reason,
     Recorded,
-    Request,
+    RequestBody,
     Response,
     Role,
     Rows,
@@ -34,12 +34,12 @@ Label = Annotated[
 ]
 
 
-class Supersedes(Request):
+class Supersedes(RequestBody):
     matrix_id: str
     reason: Reason
 
 
-class Budget(Request):
+class Budget(RequestBody):
     budget: int = Field(ge=1, le=1000, description="How many challenges the units may answer")
     wins: int = Field(ge=1, description="After so many wins they answer no more")
 
@@ -93,14 +93,14 @@ class MatrixUpload(Declaration):
     offsets: dict[str, Column] = Field(default={}, description="Added to a model's log density")
 
 
-class CohortCorrection(Request):
+class CohortCorrection(RequestBody):
     model_config = examples({"cohort": "study-102", "reason": "Its subjects are other people"})
 
     cohort: Label | None
     reason: Reason
 
 
-class Distinction(Request):
+class Distinction(RequestBody):
     model_config = examples({"from": ["mat_0123456789abcdef0123"], "reason": "Another trial"})
 
     others: list[str] = Field(alias="from", min_length=1, max_length=1000)

@@ -5,21 +5,21 @@ from typing import Literal
 
 from pydantic import Field
 
-from stackledger.schemas.common import Number, Reason, Request, Response, Scale, Unit, examples
+from stackledger.schemas.common import Number, Reason, RequestBody, Response, Scale, Unit, examples
 from stackledger.schemas.evaluations import EvaluationBrief
 from stackledger.schemas.fits import FitProvenance
 
 MAX_VERSION = 2**31 - 1
 
 
-class VersionRequest(Request):
+class VersionRequest(RequestBody):
     model_config = examples({"fit_id": "fit_0123456789abcdef0123", "description": "First release"})
 
     fit_id: str
     description: str | None = None
 
 
-class AliasRequest(Request):
+class AliasRequest(RequestBody):
     model_config = examples({"version": 1, "reason": "Won its test"})
 
     version: int = Field(ge=1, le=MAX_VERSION)
@@ -29,7 +29,7 @@ class AliasRequest(Request):
     reason: Reason | None = None
 
 
-class EntryChange(Request):
+class EntryChange(RequestBody):
     model_config = examples({"description": "Weights for the dosing model"})
 
     description: str | None = None

@@ -7,9 +7,10 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 import stackledger
-from stackledger import dashboard
-from stackledger.analyses.worker import Worker
-from stackledger.api import (
+from stackledger.domain.analyses.worker import Worker
+from stackledger.domain.guard.rechecking import open_store
+from stackledger.server import dashboard
+from stackledger.server.api import (
     access,
     analyses,
     challenges,
@@ -21,11 +22,10 @@ from stackledger.api import (
     operations,
     registry,
 )
-from stackledger.guard.rechecking import open_store
+from stackledger.server.http.gate import Gate
+from stackledger.server.http.problems import handle_framework_errors
+from stackledger.server.http.telemetry import Metrics, configure_logging
 from stackledger.settings import Settings
-from stackledger.web.gate import Gate
-from stackledger.web.problems import handle_framework_errors
-from stackledger.web.telemetry import Metrics, configure_logging
 
 _API = (matrices, fits, evaluations, challenges, analyses, registry, ledger, access, operations)
 

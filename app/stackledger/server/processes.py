@@ -7,12 +7,12 @@ import threading
 
 import uvicorn
 
-from stackledger.analyses.worker import Worker
-from stackledger.guard.rechecking import open_store
+from stackledger.domain.analyses.worker import Worker
+from stackledger.domain.guard.rechecking import open_store
 from stackledger.server.app import create_app
+from stackledger.server.http.telemetry import configure_logging
 from stackledger.settings import Settings
 from stackledger.storage import Store
-from stackledger.web.telemetry import configure_logging
 
 # How long a thread may keep the interpreter while another waits. Python's 5 ms, paid at each of a
 # request's many hand-overs, would stall lookups whenever a job runs.

@@ -16,10 +16,14 @@ from stackledger.stacking.fitting import fit
 from stackledger.stacking.log_scores import LogScoreFit, stack_log_scores
 from stackledger.stacking.methods import resolve_options
 from stackledger.stacking.options import Options
+from stackledger.stacking.predicting.combining import mix_log_densities, predict
+from stackledger.stacking.predicting.draws import Blend, blend_draws, draw_quantiles
+from stackledger.stacking.predicting.normal_mixture import (
+    Moments,
+    mixture_moments,
+    mixture_quantiles,
+)
 from stackledger.stacking.results import Certificate, Fit, Stack
-from stackledger.stacking.using.combining import mix_log_densities, predict
-from stackledger.stacking.using.draws import Blend, blend_draws, draw_quantiles
-from stackledger.stacking.using.normal_mixture import Moments, mixture_moments, mixture_quantiles
 
 __all__ = [
     "AnalysisOptions",

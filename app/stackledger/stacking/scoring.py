@@ -7,8 +7,8 @@ from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.losses import loss_of
 from stackledger.stacking.options import Options
 from stackledger.stacking.parallel import sum_over_blocks
+from stackledger.stacking.predicting.combining import combine_predictions, mix_by_group
 from stackledger.stacking.results import Stack
-from stackledger.stacking.using.combining import combine_predictions, mix_by_group
 
 
 def score_label(data: Dataset, options: Options) -> str:

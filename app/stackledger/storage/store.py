@@ -35,7 +35,7 @@ class Store:
         return store
 
     @contextmanager
-    def room_for(self, n_bytes: int) -> Iterator[None]:
+    def heavy_slot(self, n_bytes: int) -> Iterator[None]:
         """Bounds memory: only so many requests may hold large data at once."""
         if n_bytes <= self.settings.heavy_bytes:
             yield

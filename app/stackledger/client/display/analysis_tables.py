@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from stackledger.client.display.summary import Table
+from stackledger.client.display.summary import ShownTable
 
 # For each kind: the member that holds the rows, and a heading for each field, the label first.
 _LAYOUTS = {
@@ -39,13 +39,13 @@ _LAYOUTS = {
 }
 
 
-def result_table(kind: str, result: Mapping[str, Any]) -> Table:
+def result_table(kind: str, result: Mapping[str, Any]) -> ShownTable:
     member, headings = _LAYOUTS[kind]
     records = result[member]
     if isinstance(records, Mapping):
         records = [{next(iter(headings)): name, **record} for name, record in records.items()]
     rows = [[_cell(record[field]) for field in headings] for record in records]
-    return Table(list(headings.values()), rows)
+    return ShownTable(list(headings.values()), rows)
 
 
 def _cell(value: Any) -> Any:

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from stackledger.client.display.summary import Summary, Table, cell_text
+from stackledger.client.display.summary import ShownTable, Summary, cell_text
 
 # Notebooks typeset whatever lies between dollar signs, except under these classes.
 _NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
@@ -23,7 +23,7 @@ def as_html(summary: Summary) -> str:
     return f'<div class="{_NOT_MATHEMATICS}">{"".join(parts)}</div>'
 
 
-def _table(table: Table) -> str:
+def _table(table: ShownTable) -> str:
     numeric = [table.is_numeric(column) for column in range(len(table.headers))]
 
     def row(tag: str, values: Any) -> str:

@@ -5,7 +5,7 @@ from functools import singledispatch
 from typing import Any
 
 from stackledger.client.display.analysis_tables import result_table
-from stackledger.client.display.summary import Summary, Table, cell_text
+from stackledger.client.display.summary import ShownTable, Summary, cell_text
 from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.audit import FitComparison
 from stackledger.schemas.evaluations import Challenge, Evaluation
@@ -96,13 +96,13 @@ def _fit(fit: FitSummary) -> Summary:
     return Summary(f"Fit {fit.id}", facts, [_weights(fit)], [w.message for w in fit.warnings])
 
 
-def _weights(holder: FitSummary | Version) -> Table:
+def _weights(holder: FitSummary | Version) -> ShownTable:
     groups = holder.group_weights or {}
     rows = [
         [model, weight, *(group.get(model) for group in groups.values())]
         for model, weight in sorted(holder.weights.items(), key=lambda item: -abs(item[1]))
     ]
-    return Table(["model", "weight", *groups], rows)
+    return ShownTable(["model", "weight", *groups], rows)
 
 
 @summarise.register
@@ -124,7 +124,7 @@ def _evaluation(evaluation: Evaluation) -> Summary:
         [labels.get(c.kind, c.against), c.difference, c.standard_error, tuple(c.interval or ())]
         for c in evaluation.comparisons
     ]
-    table = Table(["stack minus", "difference", "standard error", "95% interval"], rows)
+    table = ShownTable(["stack minus", "difference", "standard error", "95% interval"], rows)
     notes = [evaluation.verdict, *(warning.message for warning in evaluation.warnings)]
     return Summary(f"Evaluation {evaluation.id}", facts, [table], notes)
 
@@ -162,11 +162,13 @@ def _analysis(analysis: Analysis) -> Summary:
 def _comparison(comparison: FitComparison) -> Summary:
     changes = {**comparison.options, **comparison.data}
     tables = [
-        Table(
+        ShownTable(
             ["model", "first", "second", "second minus first"],
             [[m, w.first, w.second, w.difference] for m, w in comparison.weights.items()],
         ),
-        Table(["differs", "first", "second"], [[k, c.first, c.second] for k, c in changes.items()]),
+        ShownTable(
+            ["differs", "first", "second"], [[k, c.first, c.second] for k, c in changes.items()]
+        ),
     ]
     facts = {
         "same data": comparison.same_data,
@@ -220,7 +222,7 @@ def _move(move: AliasMove) -> Summary:
 
 @summarise.register
 def _verification(result: Verification) -> Summary:
-    faults = Table(
+    faults = ShownTable(
         ["entry", "concerns", "fault"], [[f.seq, f.concerns, f.message] for f in result.faults]
     )
     return Summary(

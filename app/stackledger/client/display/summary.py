@@ -12,7 +12,7 @@ DIGITS = 5
 
 
 @dataclass(frozen=True)
-class Table:
+class ShownTable:
     headers: Sequence[str]
     rows: Sequence[Sequence[Any]]
 
@@ -27,7 +27,7 @@ class Table:
 class Summary:
     title: str
     facts: Mapping[str, Any] = field(default_factory=dict)
-    tables: Sequence[Table] = ()
+    tables: Sequence[ShownTable] = ()
     notes: Sequence[str] = ()
 
     def stated_facts(self) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from rich import box, table
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
-from stackledger.client.display.summary import Summary, Table, cell_text
+from stackledger.client.display.summary import ShownTable, Summary, cell_text
 
 TEXT_WIDTH = 100
 
@@ -32,7 +32,7 @@ def as_renderable(summary: Summary) -> RenderableType:
     return Group(*parts)
 
 
-def drawn(source: Table) -> table.Table:
+def drawn(source: ShownTable) -> table.Table:
     result = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column, header in enumerate(source.headers):
         result.add_column(

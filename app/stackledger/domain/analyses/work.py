@@ -1,0 +1,48 @@
+"""The work of one analysis, in pieces that give the same result wherever and whenever they run."""
+
+import json
+from functools import cached_property
+
+from stackledger import stacking
+from stackledger.domain.access.caller import LOCAL_ADMIN
+from stackledger.domain.analyses import stored_analyses
+from stackledger.domain.fits.stored_fits import find_fit, options_of, stacking_set_of
+from stackledger.domain.matrices.stored_matrix import read_matrix_row
+from stackledger.storage import Store
+
+
+class Work:
+    """Pieces travel as JSON text, which keeps every float exact, infinities too."""
+
+    def __init__(self, store: Store, analysis_id: str) -> None:
+        self._store = store
+        self._id = analysis_id
+
+    @cached_property
+    def _problem(self) -> tuple[stacking.Dataset, stacking.Options, stacking.AnalysisOptions]:
+        analysis = stored_analyses.get_analysis(self._store, LOCAL_ADMIN, self._id)
+        with self._store.database.read() as connection:
+            fit = find_fit(connection, LOCAL_ADMIN, analysis.fit_id)
+            assert fit.matrix_id is not None
+            matrix = read_matrix_row(connection, fit.matrix_id)
+        return (
+            stacking_set_of(fit, matrix.load(self._store)),
+            options_of(fit),
+            stacking.AnalysisOptions(**analysis.options),
+        )
+
+    def plan(self) -> int:
+        """How many pieces there are; none if the analysis has ended."""
+        if not stored_analyses.mark_running(self._store, self._id, 0.0):
+            return 0
+        return stacking.plan_analysis(*self._problem)
+
+    def piece(self, index: int, n_pieces: int) -> str | None:
+        """None if the analysis has ended."""
+        if not stored_analyses.mark_running(self._store, self._id, index / n_pieces):
+            return None
+        return json.dumps(stacking.run_piece(*self._problem, index))
+
+    def finish(self, pieces: list[str]) -> None:
+        result = stacking.summarise_analysis(*self._problem, list(map(json.loads, pieces)))
+        stored_analyses.mark_done(self._store, self._id, result)

@@ -1,0 +1,93 @@
+"""Challenges: whether one fit beats another, answered without opening the test set."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from stackledger.domain.access import Caller
+from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
+from stackledger.domain.evaluations.stored_evaluations import facets_of
+from stackledger.domain.fits.stored_fits import combine, dataset_for, options_of, stack_of
+from stackledger.domain.guard.admission import Admission
+from stackledger.domain.guard.budgets import funding_of, require_budget
+from stackledger.domain.guard.history import Histories
+from stackledger.domain.ledger.chain import Action, LockedChain
+from stackledger.domain.ledger.hashed_rows import new_record
+from stackledger.domain.matrices.content import Content
+from stackledger.schemas.common import Page
+from stackledger.schemas.evaluations import Challenge, ChallengeRecord, ChallengeRequest
+from stackledger.schemas.queries import EvaluationQuery
+from stackledger.stacking.challenge import chance_of_gain, level_of
+from stackledger.stacking.evaluation import require_scorable
+from stackledger.storage import Store
+from stackledger.storage.schema import challenges
+from stackledger.storage.search import search_page
+
+
+class Challenging(GuardedScoring[float, Challenge]):
+    """Its result is a p value, which is held against the level and then forgotten."""
+
+    recorded = Action.CHALLENGE_ANSWERED
+    repeated = Action.CHALLENGE_REPEATED
+    refused = Action.CHALLENGE_REFUSED
+
+    def __init__(self, store: Store, caller: Caller, request: ChallengeRequest) -> None:
+        super().__init__(
+            store, caller, request, [request.matrix_id], [request.against_fit_id], None
+        )
+
+    def require_allowance(self, admission: Admission) -> None:
+        self._level(admission)
+
+    def score(self, admission: Admission, test: Content) -> float:
+        """Under the defender's loss, or a challenger could win by changing the game."""
+        challenger, defender = admission.fits
+        data, options = dataset_for(defender, test, test.models), options_of(defender)
+        require_scorable(data, stack_of(defender), options)
+        return chance_of_gain(data, options, combine(challenger, test), combine(defender, test))
+
+    def record(self, chain: LockedChain, admission: Admission, outcome: Outcome[float]) -> str:
+        record = ChallengeRecord(
+            **new_record(chain, "chal", self.request),
+            **self.shared_fields(admission, outcome),
+            against_fit_id=admission.fits[1].id,
+            won=outcome.result < self._level(admission),
+        )
+        details = record.model_dump(include={"against_fit_id", "won"})
+        self.write(chain, admission, record, {"won": record.won}, details)
+        return record.id
+
+    def read(self, histories: Histories, record_id: str) -> Challenge:
+        document = select(challenges.c.document).where(challenges.c.id == record_id)
+        return _views(histories, histories.connection.scalars(document).all())[0]
+
+    @staticmethod
+    def _level(admission: Admission) -> float:
+        (batch,) = admission.batches
+        budgets = require_budget(batch.history, batch.scored)
+        return min(level_of(each.budget, each.wins) for each in budgets)
+
+
+def get_challenge(store: Store, caller: Caller, challenge_id: str) -> Challenge:
+    with store.database.snapshot() as connection:
+        row = caller.find(connection, challenges, "challenge", challenge_id)
+        return _views(Histories(store, connection), [row.document])[0]
+
+
+def list_challenges(store: Store, caller: Caller, query: EvaluationQuery) -> Page[Challenge]:
+    with store.database.snapshot() as connection:
+        columns, facets = [challenges.c.document], facets_of(caller, query)
+        rows, cursor = search_page(connection, challenges, columns, query, facets)
+        items = _views(Histories(store, connection), [row.document for row in rows])
+    return Page[Challenge](items=items, next_cursor=cursor)
+
+
+def _views(histories: Histories, documents: Sequence[str]) -> list[Challenge]:
+    records = [ChallengeRecord.model_validate_json(document) for document in documents]
+    histories.load(record.matrix_id for record in records)
+    views = []
+    for record in records:
+        left = funding_of(histories[record.matrix_id]).left
+        budget, wins = (left.budget_left, left.wins_left) if left else (0, 0)
+        views.append(Challenge(**dict(record), budget_left=budget, wins_left=wins))
+    return views

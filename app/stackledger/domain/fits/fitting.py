@@ -1,0 +1,166 @@
+"""Making a fit. The guard is asked before solving, and again under the lock, where it decides."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy
+import scipy
+
+import stackledger
+from stackledger import stacking
+from stackledger.domain.access import Caller
+from stackledger.domain.fits.plan import DECLARED_METHODS, Plan, plan_fit
+from stackledger.domain.fits.stored_fits import fit_of
+from stackledger.domain.guard.history import Histories
+from stackledger.domain.guard.rechecking import require_rechecked
+from stackledger.domain.guard.spending import HeldUnits, admit_fit, record_spending
+from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
+from stackledger.domain.ledger.hashed_rows import find_repeat, new_record, note_repeat, write_record
+from stackledger.domain.matrices.stored_matrix import StoredMatrix, find_matrix
+from stackledger.errors import (
+    InvalidInputError,
+    NotCertifiedError,
+    OverlapUndecidedError,
+    WouldSpendTestSetError,
+)
+from stackledger.schemas.common import kind_of
+from stackledger.schemas.fits import Fit, FitRequest, FitSummary
+from stackledger.storage import Store
+from stackledger.storage.encoding import json_text
+from stackledger.storage.schema import fits
+
+Solution = tuple[stacking.Fit, stacking.Diagnostics | None]
+
+VERSIONS = {
+    "stackledger": stackledger.__version__,
+    "numpy": numpy.__version__,
+    "scipy": scipy.__version__,
+}
+_REFUSALS = (WouldSpendTestSetError, OverlapUndecidedError)
+
+
+def create_fit(store: Store, caller: Caller, request: FitRequest) -> tuple[Fit, bool]:
+    """Returns the fit, and whether it is new."""
+    with store.database.snapshot() as connection:
+        matrix = None
+        if request.matrix_id is not None:
+            matrix = find_matrix(connection, caller, request.matrix_id)
+        plan = plan_fit(caller, request, matrix, store.settings)
+        is_known = bool(find_repeat(connection, fits, plan.project, plan.fingerprint))
+        spent = (
+            None
+            if is_known
+            else _expected_spending(Histories(store, connection), caller, matrix, request)
+        )
+    require_rechecked(store, plan.project)
+    solution = None if spent is None else _solve(store, plan, matrix, spent)
+
+    with lock_chain(store, plan.project, caller.name) as chain:
+        if known := find_repeat(chain.connection, fits, plan.project, plan.fingerprint):
+            note_repeat(chain, Action.FIT_REPEATED, known[0].id, request)
+            return fit_of(known[0]), False
+        spent = []
+        if matrix is not None:
+            histories = Histories(store, chain.connection)
+            matrix = histories[matrix.id].matrix
+            try:
+                spent = admit_fit(histories, caller, matrix.id, request.spend)
+            except _REFUSALS as refusal:
+                chain.refuse(Action.FIT_REFUSED, matrix.id, refusal, **refusal.facts)
+        # Unsolved only if a test set that stood in the way was withdrawn or spent meanwhile.
+        solution = solution or _solve(store, plan, matrix, spent)
+        return _record(chain, request, plan, matrix, solution, spent), True
+
+
+def _expected_spending(
+    histories: Histories, caller: Caller, matrix: StoredMatrix | None, request: FitRequest
+) -> list[HeldUnits] | None:
+    """None where the guard is going to refuse."""
+    if matrix is None:
+        return []
+    try:
+        return admit_fit(histories, caller, matrix.id, request.spend)
+    except _REFUSALS:
+        return None
+
+
+def _solve(
+    store: Store, plan: Plan, matrix: StoredMatrix | None, spent: list[HeldUnits]
+) -> Solution:
+    if matrix is None:
+        return stacking.fit(None, plan.options), None
+    with store.heavy_slot(matrix.n_bytes):
+        content = matrix.load(store)
+        try:
+            data = content.dataset(plan.unit, models=plan.models, by=plan.options.by)
+            return stacking.fit_and_diagnose(data, plan.options)
+        except (InvalidInputError, NotCertifiedError) as error:
+            if not any(units.is_sealed for units in spent):
+                raise
+            # Nothing was spent, so the units are still sealed, and the cause would speak of them.
+            raise type(error)(
+                "These options cannot be fitted on this matrix, and the cause is withheld while "
+                "it holds sealed units. Nothing was spent. Usual causes are a row that is "
+                "impossible under every chosen model, or a value outside the loss's domain."
+            ) from None
+
+
+def _record(
+    chain: LockedChain,
+    request: FitRequest,
+    plan: Plan,
+    matrix: StoredMatrix | None,
+    solution: Solution,
+    spent: list[HeldUnits],
+) -> Fit:
+    result, diagnostics = solution
+    report = asdict(diagnostics) if diagnostics else None
+    header = new_record(chain, "fit", request)
+    spend: dict[str, Any] | None = None
+    if spent and request.spend:
+        spend = {"test_sets": [units.test_id for units in spent], "reason": request.spend.reason}
+    matrix_sha256 = matrix.declared.sha256 if matrix else None
+    summary = FitSummary.model_validate(
+        header
+        | asdict(plan)
+        | asdict(result)
+        | {
+            "method": plan.options.method,
+            "declared": plan.options.method in DECLARED_METHODS,
+            "kind": kind_of(plan.scale),
+            "n_rows": matrix.n_rows if matrix else None,
+            "best_model": diagnostics.best_model if diagnostics else None,
+            "warnings": report["findings"] if report else [],
+            "spend": spend,
+            "provenance": {
+                "matrix_sha256": matrix_sha256,
+                "options": asdict(plan.options),
+                "seed": plan.options.seed,
+                "actor": chain.actor,
+                "created_at": header["created_at"],
+                "versions": VERSIONS,
+                "caller": request.provenance,
+            },
+        }
+    )
+    write_record(
+        chain,
+        Action.FIT_RECORDED,
+        summary,
+        request,
+        models=plan.models,
+        facets=[("matrix", plan.matrix_id), ("method", summary.method), ("unit", plan.unit)],
+        columns={
+            "fingerprint": plan.fingerprint,
+            "matrix_id": plan.matrix_id,
+            "diagnostics": report and json_text(report),
+        },
+        details={
+            "name": summary.name,
+            "method": summary.method,
+            "matrix_id": plan.matrix_id,
+            "matrix_sha256": matrix_sha256,
+        },
+    )
+    record_spending(chain, summary, spent)
+    return Fit(**dict(summary), diagnostics=report)

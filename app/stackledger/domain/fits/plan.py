@@ -1,0 +1,112 @@
+"""A request for a fit, resolved against its matrix."""
+
+from dataclasses import asdict, dataclass
+
+from stackledger import stacking
+from stackledger.domain.access import Caller
+from stackledger.domain.ledger.identity import fit_fingerprint
+from stackledger.domain.matrices.drafts import require_size
+from stackledger.domain.matrices.stored_matrix import StoredMatrix
+from stackledger.domain.matrices.validation import check_model_names
+from stackledger.errors import InvalidInputError, LimitExceededError
+from stackledger.schemas.common import Scale, Unit, kind_of
+from stackledger.schemas.fits import FitOptions, FitRequest, Target
+from stackledger.settings import Settings
+
+DECLARED_METHODS = ("fixed", "bma")
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: str
+    matrix_id: str | None
+    unit: Unit
+    scale: Scale
+    outcome: str | None
+    history: str | None
+    models: tuple[str, ...]
+    options: stacking.Options
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two requests that mean the same."""
+        return fit_fingerprint(asdict(self))
+
+
+def plan_fit(
+    caller: Caller, request: FitRequest, matrix: StoredMatrix | None, settings: Settings
+) -> Plan:
+    require_replicates(request.replicates, settings)
+    if matrix is None:
+        target, models = _declared_target(caller, request, settings)
+    else:
+        target, models = _target_of(matrix, request), _chosen_models(matrix, request)
+    assert target.project
+    assert target.unit
+    assert target.scale
+    stated = request.model_dump(include=set(FitOptions.model_fields), exclude_none=True)
+    options = stacking.resolve_options(kind_of(target.scale), models, **stated)
+    if options.by is not None and matrix and options.by not in matrix.layout.attributes:
+        raise InvalidInputError(
+            f"by={options.by!r} is not an attribute of the matrix, which has: "
+            f"{', '.join(map(repr, matrix.layout.attributes)) or 'none'}. Upload it with "
+            "`attributes`."
+        )
+    return Plan(**dict(target), matrix_id=request.matrix_id, models=models, options=options)
+
+
+def require_replicates(replicates: int | None, settings: Settings) -> None:
+    if replicates is not None and replicates > settings.max_replicates:
+        raise LimitExceededError(
+            f"replicates is past the limit of {settings.max_replicates:,} "
+            "(STACKLEDGER_MAX_REPLICATES)."
+        )
+
+
+def _declared_target(
+    caller: Caller, request: FitRequest, settings: Settings
+) -> tuple[Target, tuple[str, ...]]:
+    if request.method not in DECLARED_METHODS:
+        raise InvalidInputError(
+            "matrix_id is required. Only method=fixed and method=bma may name no matrix."
+        )
+    if request.unit is None or request.scale is None:
+        raise InvalidInputError("Without matrix_id, state the `unit` and `scale` of the weights.")
+    if request.spend is not None:
+        raise InvalidInputError("A fit that names no matrix spends nothing: leave out `spend`.")
+    models = tuple(request.models or request.weights or request.log_marginal_likelihoods or ())
+    if not models:
+        raise InvalidInputError(
+            "method=fixed needs `weights`, and method=bma `log_marginal_likelihoods`, by model."
+        )
+    require_size(1, len(models), settings)
+    check_model_names(models)
+    stated = request.model_dump(include=set(Target.model_fields))
+    stated["project"] = caller.working_project(request.project)
+    return Target(**stated), models
+
+
+def _target_of(matrix: StoredMatrix, request: FitRequest) -> Target:
+    target = Target(**matrix.declared.model_dump(include=set(Target.model_fields)))
+    for field, value in target:
+        if getattr(request, field) not in (None, value):
+            raise InvalidInputError(
+                f"A fit takes its {field} from its matrix, where it is {value!r}. Leave it out."
+            )
+    return target
+
+
+def _chosen_models(matrix: StoredMatrix, request: FitRequest) -> tuple[str, ...]:
+    available = matrix.layout.models
+    if request.models is None:
+        return available
+    if not request.models:
+        raise InvalidInputError("models is empty. Leave it out to use them all.")
+    check_model_names(request.models)
+    chosen = set(request.models)
+    if unknown := chosen.difference(available):
+        raise InvalidInputError(
+            f"models names {min(unknown)!r}, which is not in the matrix. It has: "
+            f"{', '.join(map(repr, available[:20]))}."
+        )
+    return tuple(model for model in available if model in chosen)

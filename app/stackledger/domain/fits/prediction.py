@@ -1,0 +1,139 @@
+"""Applying a fit's weights to new output of its models. Nothing is stored."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from stackledger import stacking
+from stackledger.domain.access import Caller
+from stackledger.domain.fits.stored_fits import find_fit, stack_of
+from stackledger.domain.matrices.content import spell_like
+from stackledger.domain.matrices.drafts import require_size
+from stackledger.domain.matrices.json_arrays import read_labels, read_rows
+from stackledger.domain.matrices.scales import Floats, from_working, to_working
+from stackledger.domain.matrices.validation import check_cells, check_model_names
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import kind_of
+from stackledger.schemas.fits import FitSummary, Prediction, PredictionRequest
+from stackledger.settings import Settings
+from stackledger.storage import Store
+
+# What a response may hold: it is JSON, and a small request can ask for a great many draws.
+_CELLS_PER_JSON_BYTE = 1 / 20
+
+
+def apply_fit(store: Store, caller: Caller, fit_id: str, request: PredictionRequest) -> Prediction:
+    with store.database.read() as connection:
+        fit = find_fit(connection, caller, fit_id)
+    given = {field for field, value in request if value is not None}
+    mode = next((mode for mode in _MODES if mode in given), None)
+    if mode is None:
+        raise InvalidInputError("Send `values`, or `means` with `variances`, or `draws`.")
+    apply, required, optional = _MODES[mode]
+    if missing := required - given:
+        raise InvalidInputError(f"`{mode}` needs `{min(missing)}` beside it.")
+    if ignored := given - required - optional - {mode}:
+        raise InvalidInputError(f"`{min(ignored)}` would be ignored with `{mode}`; leave it out.")
+    if request.groups is not None and fit.group_weights is None:
+        raise InvalidInputError("`groups` is for a fit with per-group weights (`by`).")
+    check_model_names(request.models or [])
+    return apply(fit, request, store.settings)
+
+
+def _combine_values(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+    models, scale = request.models or [], request.scale or fit.scale
+    values = _matrix("values", request.values, models, settings)
+    check_cells(values, scale, models, lambda row: f"row {row + 1}")
+    if scale != "prediction" and kind_of(fit.scale) == "predictions":
+        raise InvalidInputError("This fit weights point predictions, so it cannot mix densities.")
+    if scale != "prediction":
+        groups = _groups(fit, request, len(values))
+        mixed = stacking.mix_log_densities(stack_of(fit), models, to_working(values, scale), groups)
+    elif request.groups is None:
+        mixed = stacking.predict(stack_of(fit), models, values)
+    else:
+        groups = _groups(fit, request, len(values))
+        zeros = np.zeros_like(values)
+        mixed = stacking.mixture_moments(stack_of(fit), models, values, zeros, groups).mean
+    return Prediction(values=from_working(mixed, scale).tolist(), scale=scale)
+
+
+def _mix_normals(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+    stack, models = stack_of(fit), request.models or []
+    means = _matrix("means", request.means, models, settings)
+    variances = _matrix("variances", request.variances, models, settings)
+    groups = _groups(fit, request, len(means))
+    moments = stacking.mixture_moments(stack, models, means, variances, groups)
+    return Prediction(
+        mean=moments.mean.tolist(),
+        variance=moments.variance.tolist(),
+        within=moments.within.tolist(),
+        between=moments.between.tolist(),
+        **_quantiles(
+            request,
+            lambda levels: stacking.mixture_quantiles(
+                stack, models, means, variances, levels, groups
+            ),
+        ),
+    )
+
+
+def _blend(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+    sent = {model: rows for model, rows in (request.draws or {}).items() if rows is not None}
+    # A flat list is the draws of a single point.
+    is_flat = not any(rows and isinstance(rows[0], list) for rows in sent.values())
+    draws = {
+        model: _draws(model, [[draw] for draw in rows] if is_flat else rows)
+        for model, rows in sent.items()
+    }
+    stack, group = stack_of(fit), next(iter(_groups(fit, request, 1) or ()), None)
+    count = request.count or min(map(len, draws.values()), default=1)
+    n_points = max((pool.shape[1] for pool in draws.values()), default=1)
+    most = int(settings.max_json_bytes * _CELLS_PER_JSON_BYTE)
+    if count * (n_points + 1) > most:
+        raise InvalidInputError(f"count asks for more than {most:,} numbers. Ask for fewer draws.")
+    blend = stacking.blend_draws(stack, draws, count, request.seed or 0, group)
+    return Prediction(
+        draws=(blend.draws.ravel() if is_flat else blend.draws).tolist(),
+        sources=list(blend.sources),
+        counts=blend.counts,
+        **_quantiles(request, lambda levels: stacking.draw_quantiles(stack, draws, levels, group)),
+    )
+
+
+def _draws(model: str, rows: list[Any]) -> Floats:
+    n_points = len(rows[0]) if rows and isinstance(rows[0], list) else 1
+    return read_rows(f"draws.{model}", rows, [f"point {i + 1}" for i in range(n_points)])
+
+
+def _matrix(field: str, rows: list[Any] | None, models: list[str], settings: Settings) -> Floats:
+    if not models:
+        raise InvalidInputError("models is empty. Name each column.")
+    require_size(len(rows or []), len(models), settings)
+    return read_rows(field, rows or [], models, nullable=True)
+
+
+def _groups(fit: FitSummary, request: PredictionRequest, n_rows: int) -> list[str] | None:
+    if request.groups is None:
+        return None
+    labels = read_labels("groups", request.groups, n_rows)
+    return spell_like(labels, fit.group_weights or ()).to_list()
+
+
+def _quantiles(request: PredictionRequest, at: Callable[[list[float]], Floats]) -> dict[str, Any]:
+    found = {}
+    if request.quantiles is not None:
+        found["quantiles"] = at(request.quantiles).tolist()
+    if request.interval is not None:
+        found["interval"] = at([(1 - request.interval) / 2, (1 + request.interval) / 2]).tolist()
+    return found
+
+
+_Apply = Callable[[FitSummary, PredictionRequest, Settings], Prediction]
+# For each kind of input: what applies it, the fields it needs, and those it may take.
+_MODES: dict[str, tuple[_Apply, set[str], set[str]]] = {
+    "values": (_combine_values, {"models"}, {"scale", "groups"}),
+    "means": (_mix_normals, {"models", "variances"}, {"quantiles", "interval", "groups"}),
+    "draws": (_blend, set(), {"count", "seed", "quantiles", "interval", "groups"}),
+}

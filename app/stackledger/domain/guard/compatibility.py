@@ -1,0 +1,96 @@
+"""Whether fits and test sets go together at all."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from stackledger.domain.guard import refusals
+from stackledger.domain.guard.history import History
+from stackledger.domain.matrices.stored_matrix import StoredMatrix
+from stackledger.domain.matrices.times import in_order, is_number
+from stackledger.domain.overlap.links import Mask
+from stackledger.errors import IncompatibleTestSetError
+from stackledger.schemas.fits import FitSummary
+from stackledger.stacking import Stack
+from stackledger.stacking.wording import listing
+
+_QUESTION = ("unit", "kind", "outcome", "history")
+
+
+def require_test_set(fits: Sequence[FitSummary], test: StoredMatrix) -> None:
+    for fit in fits:
+        if fit.project != test.project:
+            raise _incompatible(
+                f"Fit {fit.id} is in project {fit.project!r} and the matrix in {test.project!r}.",
+                "Upload the test set to the fit's project.",
+            )
+    if not test.is_test:
+        raise refusals.not_a_test_set(test)
+    if test.withdrawn:
+        test.require_usable()
+    if test.superseded_by:
+        raise refusals.superseded(test)
+
+
+def require_compatible(fits: Sequence[FitSummary], tests: Sequence[StoredMatrix]) -> None:
+    for field in _QUESTION:
+        answers = {getattr(fit, field): f"Fit {fit.id}" for fit in reversed(fits)}
+        for test in tests:
+            answers.setdefault(getattr(test.declared, field), f"test set {test.label}")
+        answers.pop(None, None)
+        if len(answers) > 1:
+            stated = " and ".join(
+                f"{who} has {field} {v!r}" for v, who in list(answers.items())[:2]
+            )
+            raise _incompatible(
+                f"{stated}, so they answer different questions.",
+                f"Evaluate on a test set with the fit's {field}.",
+                field=field,
+            )
+    if len({test.declared.has_row_weights for test in tests}) > 1:
+        raise _incompatible(
+            "Only some of these test sets have row weights, so their rows cannot be added up.",
+            "Upload them all with row weights, or all without.",
+        )
+    for fit, test in product(fits, tests):
+        _require_columns(fit, test)
+
+
+def rows_ahead_of(history: History, time: str) -> Mask:
+    """The forecasts that were made before an outcome at that time was known."""
+    test = history.matrix
+    if "origins" not in test.layout.ids:
+        return np.zeros(test.n_rows, dtype=bool)
+    origins = test.load_ids(history.histories.store)["origins"]
+    if is_number(origins[0]) != is_number(time):
+        raise _incompatible(
+            f"The fit's stacking set ends at {time}, and the origins of test set {test.label} are "
+            f"such as {origins[0]}.",
+            "Upload the test set again with times of the same kind: dates, or numbers.",
+        )
+    ahead: Mask = in_order(origins) < in_order(pl.Series([time]))[0]
+    return ahead
+
+
+def _require_columns(fit: FitSummary, test: StoredMatrix) -> None:
+    needed = Stack(fit.weights, group_weights=fit.group_weights).needed_models
+    if missing := [model for model in needed if model not in test.declared.models]:
+        raise _incompatible(
+            f"Fit {fit.id} gives weight to {listing(missing, 20)}, which test set {test.label} "
+            "lacks.",
+            "Upload it again with these models.",
+            missing_models=missing,
+        )
+    by = fit.provenance.options.get("by")
+    if by is not None and by not in test.declared.attributes:
+        raise _incompatible(
+            f"Fit {fit.id} has weights for each level of {by!r}, and test set {test.label} has no "
+            "such attribute.",
+            "Upload it again with that column.",
+        )
+
+
+def _incompatible(cause: str, remedy: str, **facts: object) -> IncompatibleTestSetError:
+    return refusals.refusal(IncompatibleTestSetError, cause, {"upload_again": remedy}, **facts)

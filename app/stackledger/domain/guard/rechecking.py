@@ -1,0 +1,70 @@
+"""Holding what an earlier release stored to today's rules, which find more overlaps."""
+
+import logging
+
+from sqlalchemy import select, update
+
+from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
+from stackledger.domain.ledger.entries import find_entries
+from stackledger.domain.ledger.hashed_rows import REPEATED, index_repeat
+from stackledger.domain.matrices.codec import decode_numbers
+from stackledger.domain.matrices.sameness import checksum_of
+from stackledger.domain.matrices.stored_matrix import amend_matrix
+from stackledger.domain.overlap.refinding import refind_overlaps
+from stackledger.domain.overlap.search import counterparts, failing_closed
+from stackledger.domain.overlap.stored_overlaps import OverlapChange
+from stackledger.errors import DamagedBlobError
+from stackledger.settings import Settings
+from stackledger.storage import Store
+from stackledger.storage.schema import projects
+
+_ACTOR = "stackledger"
+_WAITING = select(projects.c.name).where(projects.c.needs_recheck)
+
+
+def open_store(settings: Settings) -> Store:
+    """With the schema and the overlaps brought up to date."""
+    store = Store.open(settings)
+    recheck_projects(store)
+    return store
+
+
+def recheck_projects(store: Store) -> None:
+    with store.database.read() as connection:
+        store.projects_to_recheck.update(connection.scalars(_WAITING))
+    for project in sorted(store.projects_to_recheck):
+        try:
+            require_rechecked(store, project)
+        except DamagedBlobError as error:
+            # The service must start, since an upload is what mends a blob.
+            logging.getLogger(__name__).warning("Project %s waits. %s", project, error.detail)
+
+
+def require_rechecked(store: Store, project: str) -> None:
+    """Call it before the guard is asked to let anything through."""
+    if project not in store.projects_to_recheck:
+        return
+    with lock_chain(store, project, _ACTOR) as chain:
+        if chain.connection.scalar(_WAITING.where(projects.c.name == project)):
+            _recheck(store, chain)
+    store.projects_to_recheck.discard(project)
+
+
+def _recheck(store: Store, chain: LockedChain) -> None:
+    connection, change = chain.connection, OverlapChange()
+    stored = counterparts(connection, chain.project, of_test=True)
+    for matrix in stored:
+        if matrix.is_test:
+            others = [other for other in stored if not other.is_test or other.seq < matrix.seq]
+            refind_overlaps(store, connection, matrix, others, change)
+        if not matrix.erased:
+            with failing_closed(matrix):
+                content = decode_numbers(store.blobs, chain.project, matrix.layout)
+            amend_matrix(connection, matrix.id, checksum=checksum_of(content))
+    if change:
+        change.write(connection)
+        chain.append(Action.PROJECT_RECHECKED, chain.project, **change.details)
+    for entry in find_entries(connection, chain.project, actions=REPEATED):
+        index_repeat(connection, REPEATED[Action(entry.action)], entry.concerns, entry.details)
+    done = update(projects).where(projects.c.name == chain.project).values(needs_recheck=False)
+    connection.execute(done)

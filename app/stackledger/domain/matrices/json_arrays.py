@@ -1,0 +1,79 @@
+"""Arrays from parsed JSON, with errors that name the row and the column."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stackledger.domain.matrices.scales import Floats
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import INFINITIES
+
+_PLAIN_NUMBERS = {float, int}
+
+
+def read_rows(
+    field: str, rows: list[Any], columns: Sequence[str], *, nullable: bool = False
+) -> Floats:
+    """Column-major. Where `nullable`, null becomes NaN."""
+    if not rows:
+        raise InvalidInputError(f"{field} has no rows. Send at least one.")
+    width = len(columns)
+    for index, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != width:
+            found = f"has {len(row)} values" if isinstance(row, list) else "is not a list"
+            raise InvalidInputError(
+                f"{field}: row {index + 1} {found}, and there are {width} columns. "
+                "Each row needs one value for each.",
+                row=index + 1,
+            )
+    cells = _read_numbers(
+        list(chain.from_iterable(rows)),
+        lambda cell: f"{field}: row {cell // width + 1}, column {columns[cell % width]!r}",
+        nullable=nullable,
+    )
+    return np.asfortranarray(cells.reshape(len(rows), width))
+
+
+def read_column(field: str, cells: list[Any], n_rows: int) -> Floats:
+    _require_length(field, cells, n_rows)
+    return _read_numbers(cells, lambda row: f"{field}: row {row + 1}", nullable=False)
+
+
+def read_labels(field: str, cells: list[Any], n_rows: int) -> pl.Series:
+    _require_length(field, cells, n_rows)
+    if set(map(type, cells)) != {str}:
+        for row, cell in enumerate(cells):
+            if not (type(cell) in (str, int) or (type(cell) is float and math.isfinite(cell))):
+                raise InvalidInputError(f"{field}: row {row + 1} must be text or a number.")
+        cells = list(map(str, cells))
+    return pl.Series(cells, dtype=pl.String).str.strip_chars()
+
+
+def _require_length(field: str, cells: list[Any], n_rows: int) -> None:
+    if len(cells) != n_rows:
+        raise InvalidInputError(
+            f"{field} has {len(cells)} items for {n_rows} rows. Send one for each row."
+        )
+
+
+def _read_numbers(cells: list[Any], locate: Callable[[int], str], *, nullable: bool) -> Floats:
+    if not set(map(type, cells)) <= _PLAIN_NUMBERS:
+        for index, cell in enumerate(cells):
+            spelled_out = isinstance(cell, str) and cell in INFINITIES
+            if not (type(cell) in _PLAIN_NUMBERS or spelled_out or (cell is None and nullable)):
+                found = "empty (null)" if cell is None else "not a number"
+                raise InvalidInputError(
+                    f'{locate(index)} is {found}. Send a number, or "-Infinity" for log 0.'
+                )
+    try:
+        numbers = np.array(cells, dtype=np.float64)
+    except OverflowError:
+        index = next(i for i, cell in enumerate(cells) if type(cell) is int and abs(cell) > 1e308)
+        raise InvalidInputError(f"{locate(index)} is too large for a 64-bit float.") from None
+    if not nullable and (missing := np.isnan(numbers)).any():
+        raise InvalidInputError(f"{locate(int(missing.argmax()))} is NaN. Send a number.")
+    return numbers

@@ -1,0 +1,24 @@
+"""Turns uploaded files into one matrix, and says how they were read."""
+
+from stackledger.readers.id_lists import read_id_list
+from stackledger.readers.ids import canonical_ids, counts_rows, date_readings, moments_of
+from stackledger.readers.named_columns import read_named_columns
+from stackledger.readers.options import ReadLimits, ReadOptions, Source
+from stackledger.readers.read import read_matrix
+from stackledger.readers.table import FileReading, Reading, Table
+
+__all__ = [
+    "FileReading",
+    "ReadLimits",
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "Table",
+    "canonical_ids",
+    "counts_rows",
+    "date_readings",
+    "moments_of",
+    "read_id_list",
+    "read_matrix",
+    "read_named_columns",
+]

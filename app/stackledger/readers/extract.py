@@ -1,0 +1,216 @@
+"""Turns one file's grid into a table, or names the cell that prevents it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from stackledger.errors import InvalidInputError
+from stackledger.readers.columns import BadCell, fill_columns
+from stackledger.readers.footer import count_footer_rows
+from stackledger.readers.grid import Cells, Grid, Wanted, place
+from stackledger.readers.ids import composite_ids
+from stackledger.readers.notation import MISSING, looks_like_number
+from stackledger.readers.options import ReadLimits, ReadOptions
+from stackledger.readers.plausibility import are_labels, refuse_by_name, refuse_by_values
+from stackledger.readers.roles import Roles
+from stackledger.readers.table import FileReading, Floats, Reading, Rows, Table
+from stackledger.readers.wording import quoted, quoted_cell
+
+_MISSING_IDS = ["NA", "NaN", "nan", "#N/A", "<NA>"]
+
+
+def extract_table(
+    grid: Grid, roles: Roles, options: ReadOptions, limits: ReadLimits, cells_so_far: int = 0
+) -> Table:
+    """One row per row of the file. In long form, the models' names are among the attributes."""
+    file, header = grid.file, grid.header
+    named = (roles.subject, roles.observation, roles.cohort, roles.origin, roles.target)
+    ids = [column for column in named if column is not None]
+    keys = [*ids, *roles.observation_parts]
+    if roles.model_labels is not None:
+        keys.append(roles.model_labels)
+    others = {c for c in (roles.y, roles.weight, *roles.offsets.values()) if c is not None}
+    guessed = [column for column in roles.scores if column in roles.guessed]
+    limits.check_models(file.name, len(roles.scores))
+    for column in roles.scores:
+        _require_name(grid, column)
+    for column in guessed:
+        refuse_by_name(file.name, header[column])
+
+    def check_rows(n_rows: int) -> None:
+        limits.check_cells(file.name, n_rows * max(len(roles.scores), 1))
+        limits.check_cells(file.name, cells_so_far + n_rows * len(roles.scores))
+
+    label_columns = list(dict.fromkeys([*keys, *roles.attributes]))
+    wanted = Wanted([*roles.scores, *others], label_columns, check_rows)
+    if not wanted.numbers and not wanted.labels:
+        raise InvalidInputError(f"{file.name} has no column left to read.", file=file.name)
+    cells = grid.load(wanted)
+    if cells.n_rows <= (options.footer_rows or 0) * (cells.lines is not None):
+        raise InvalidInputError(f"{file.name} has no rows of values.", file=file.name)
+    values = np.empty((cells.n_rows, len(roles.scores)), order="F")
+    numbers = {column: np.empty(cells.n_rows) for column in others}
+    labels, bad = fill_columns(
+        cells, dict(zip(roles.scores, values.T, strict=True)) | numbers, list(wanted.labels)
+    )
+    locate = _Locator(file, cells.lines)
+    n = cells.n_rows - _skip_footer(file, cells, values, labels, ids, options, locate)
+    if bad is not None and bad.row < n:
+        raise _not_a_number(grid, bad, bad.column in roles.guessed, n, locate)
+    values = np.asfortranarray(values[:n])
+    labels = {column: series.head(n) for column, series in labels.items()}
+    for column in keys:
+        _require_ids(grid, column, labels[column], locate)
+    for column in roles.attributes:
+        if column in roles.guessed:
+            _require_labels(grid, column, labels[column], locate)
+    if guessed and roles.model_labels is None:
+        refuse_by_values(file.name, [header[column] for column in guessed], values, options.scale)
+
+    def name_of(column: int | None) -> str | None:
+        return None if column is None else header[column]
+
+    def labels_of(column: int | None) -> pl.Series | None:
+        return None if column is None else labels[column]
+
+    parts = {header[column]: labels[column] for column in roles.observation_parts}
+    models = [header[column] for column in roles.scores]
+    attributes = {
+        header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
+    }
+    return Table(
+        models=tuple(models),
+        values=values,
+        subjects=labels_of(roles.subject),
+        observations=composite_ids(parts) if parts else labels_of(roles.observation),
+        cohorts=labels_of(roles.cohort),
+        origins=labels_of(roles.origin),
+        targets=labels_of(roles.target),
+        y=None if roles.y is None else numbers[roles.y][:n],
+        row_weights=None if roles.weight is None else numbers[roles.weight][:n],
+        attributes=attributes,
+        offsets={model: numbers[column][:n] for model, column in roles.offsets.items()},
+        record_counts=None,
+        report=Reading(
+            files=[file],
+            layout="wide" if roles.model_labels is None else "long",
+            combine=None,
+            subject_column=name_of(roles.subject),
+            observation_column=", ".join(parts) or name_of(roles.observation),
+            cohort_column=name_of(roles.cohort),
+            origin_column=name_of(roles.origin),
+            target_column=name_of(roles.target),
+            y_column=name_of(roles.y),
+            weight_column=name_of(roles.weight),
+            models=models,
+            attributes=list(attributes),
+            ignored=[header[column] for column in sorted(roles.ignored)],
+            notes=[],
+        ),
+        locate=locate,
+    )
+
+
+@dataclass(frozen=True)
+class _Locator:
+    file: FileReading
+    lines: Rows | None
+
+    def number(self, row: int) -> int:
+        return row + 1 if self.lines is None else int(self.lines[row])
+
+    def __call__(self, row: int) -> str:
+        return place(self.file, self.number(row))
+
+
+def _skip_footer(
+    file: FileReading,
+    cells: Cells,
+    values: Floats,
+    labels: dict[int, pl.Series],
+    ids: list[int],
+    options: ReadOptions,
+    locate: Callable[[int], str],
+) -> int:
+    if cells.lines is None:
+        return 0
+    count = options.footer_rows
+    if count is None:
+        attributes = [series for column, series in labels.items() if column not in ids]
+        count = count_footer_rows(values, [labels[column] for column in ids], attributes, locate)
+    for line in cells.lines[cells.n_rows - count :].tolist():
+        file.skip(line)
+    return count
+
+
+def _not_a_number(
+    grid: Grid, bad: BadCell, guessed: bool, n_rows: int, locate: _Locator
+) -> InvalidInputError:
+    if bad.text.lower() in MISSING:
+        cause = f"the value is missing ({quoted(bad.text) if bad.text else 'an empty cell'})"
+        remedy = "Fill it in or remove the row."
+    else:
+        cause = f"{quoted_cell(bad.text)} is not a number"
+        remedy = "Correct it."
+        if grid.file.decimal and looks_like_number(bad.text):
+            remedy = (
+                f"Write plain numbers with the decimal mark {grid.file.decimal!r}, or set "
+                "`decimal`."
+            )
+    if guessed:
+        remedy += " If the column is not a model, name it in `attributes` or `ignore`."
+    if grid.file.decimal and bad.row == 0 and bad.text.lower() not in MISSING:
+        remedy += " If this row is the header, give its number in `header_line`."
+    elif grid.file.decimal and bad.row == n_rows - 1 > 0:
+        remedy += " If the row is not part of the table, set `footer_rows`."
+    name = grid.header[bad.column]
+    return InvalidInputError(
+        f"In {locate(bad.row)}, column {quoted(name)}, {cause}. {remedy}",
+        file=grid.file.name,
+        line=locate.number(bad.row),
+        column=name,
+    )
+
+
+def _require_name(grid: Grid, column: int) -> None:
+    if not grid.header[column]:
+        raise InvalidInputError(
+            f"Column {column + 1} of {grid.file.name} has values and no name. Name it in the "
+            "header, or list the models in `models`.",
+            file=grid.file.name,
+        )
+
+
+def _require_ids(grid: Grid, column: int, ids: pl.Series, locate: _Locator) -> None:
+    missing = ids == ""
+    marked = ids.is_in(_MISSING_IDS)
+    # Among other words, one NA may be a pair of initials or a country.
+    if marked.any() and (marked.sum() > 1 or ids.cast(pl.Int64, strict=False).null_count() == 1):
+        missing |= marked
+    if missing.any():
+        row, name = missing.arg_true()[0], grid.header[column]
+        raise InvalidInputError(
+            f"In {locate(row)}, column {quoted(name)}, the id is missing. Every row needs its own.",
+            file=grid.file.name,
+            line=locate.number(row),
+            column=name,
+        )
+
+
+def _require_labels(grid: Grid, column: int, labels: pl.Series, locate: _Locator) -> None:
+    """A model whose values are missing or misspelled must not pass for an attribute."""
+    distinct, name = labels.unique(), grid.header[column]
+    if (distinct != "").any():
+        _require_name(grid, column)
+    if not name or are_labels(distinct):
+        return
+    if looks_like_number(labels[0]):
+        raise InvalidInputError(
+            f"Column {quoted(name)} of {grid.file.name} holds numbers stored as text. List the "
+            "models in `models`, or name it in `attributes` or `ignore`.",
+            file=grid.file.name,
+            column=name,
+        )
+    raise _not_a_number(grid, BadCell(0, column, labels[0]), True, len(labels), locate)

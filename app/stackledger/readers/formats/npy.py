@@ -1,0 +1,61 @@
+"""NumPy arrays of numbers. They have no header, so the option `models` names their columns."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib import format as npy_format
+
+from stackledger.errors import InvalidInputError
+from stackledger.readers.formats.mapped import MappedFile
+from stackledger.readers.grid import Batch, Cells, Grid, Wanted
+from stackledger.readers.options import ReadLimits, ReadOptions, Source
+from stackledger.readers.table import FileReading
+from stackledger.readers.wording import refusing_damage
+
+# Rows are turned into columns in blocks that stay in the processor's cache.
+_ROW_MAJOR_CELLS = 1 << 18
+_COLUMN_MAJOR_CELLS = 1 << 22
+_FEWEST_ROWS = 2048
+
+
+def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
+    name = source.name
+    with refusing_damage(name, "npy"):
+        old = npy_format.read_magic(source.file) == (1, 0)
+        read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
+        shape, column_major, dtype = read_header(source.file)
+    if dtype.kind not in "fiu" or len(shape) not in (1, 2) or min(shape) < 0:
+        raise InvalidInputError(
+            f"{name} must hold real numbers, with a row per unit and a column per model. "
+            "Arrays of objects are pickles, and are never loaded.",
+            file=name,
+        )
+    n_rows, width = shape[0], shape[1] if len(shape) == 2 else 1
+    limits.check_width(name, width)
+    limits.check_cells(name, n_rows * (width - len(options.ignore) - len(options.attributes) - 4))
+    header = options.models or (("value",) if width == 1 else ())
+    if len(header) != width:
+        raise InvalidInputError(
+            f"{name} has {width} columns and no header, and `models` has {len(header)} names. "
+            "Name each column, in order, in `models`.",
+            file=name,
+        )
+    offset = source.file.tell()
+
+    def load(wanted: Wanted) -> Cells:
+        wanted.check_rows(n_rows)
+        with refusing_damage(name, "npy"):
+            mapped = MappedFile(source.file)
+            flat = np.frombuffer(mapped.data, dtype, n_rows * width, offset)
+        array = flat.reshape((n_rows, width), order="F" if column_major else "C")
+        cells = _COLUMN_MAJOR_CELLS if column_major else _ROW_MAJOR_CELLS
+        step = max(cells // width, _FEWEST_ROWS)
+
+        def batches() -> Iterator[Batch]:
+            for start in range(0, n_rows, step):
+                yield dict(enumerate(array[start : start + step].T))
+                mapped.release_pages()
+
+        return Cells(n_rows, batches())
+
+    return Grid(FileReading(name, "npy"), header, [True] * width, load, headerless=True)

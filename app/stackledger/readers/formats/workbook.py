@@ -1,0 +1,80 @@
+"""Excel workbooks (xlsx)."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import fastexcel
+import polars as pl
+
+from stackledger.errors import InvalidInputError
+from stackledger.readers.formats.text_rows import FIRST_RECORDS, Record, find_layout
+from stackledger.readers.formats.workbook_sizes import check_workbook
+from stackledger.readers.grid import Cells, Grid, Wanted
+from stackledger.readers.names import folded
+from stackledger.readers.notation import PADDING, Notation
+from stackledger.readers.options import ReadLimits, ReadOptions, Source
+from stackledger.readers.table import FileReading
+from stackledger.readers.wording import listed, quoted, refusing_damage
+
+
+def open_workbook(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
+    with refusing_damage(source.name, "an xlsx workbook"):
+        check_workbook(source, limits)
+        source.file.seek(0)
+        book = fastexcel.read_excel(source.file.read())
+        sheet = _choose_sheet(source.name, book, options.sheet)
+        cells = _cells_as_text(book, sheet)
+    limits.check_width(source.name, cells.width)
+    file = FileReading(source.name, "xlsx", sheet=sheet)
+    layout = find_layout(file, list(islice(_records(cells, 1), FIRST_RECORDS)), options)
+
+    def load(wanted: Wanted) -> Cells:
+        # Cells that are stored as numbers always have a point, whatever those typed as text have.
+        decimal = layout.notation(wanted.numbers, options).decimal
+        file.decimal = decimal
+        batch, lines = layout.batch(_records(cells, layout.first_line), wanted)
+        wanted.check_rows(len(lines))
+        return Cells(len(lines), [batch], lines, Notation(decimal))
+
+    return layout.grid(load)
+
+
+def _choose_sheet(name: str, book: fastexcel.ExcelReader, declared: str | None) -> str:
+    if declared is not None:
+        for sheet in book.sheet_names:
+            if folded(sheet) == folded(declared):
+                return sheet
+        raise InvalidInputError(
+            f"{name} has no sheet {quoted(declared)}. `sheet` can be {listed(book.sheet_names)}."
+        )
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    tables = [sheet for sheet in book.sheet_names if _could_hold_scores(book, sheet)]
+    if len(tables) != 1:
+        raise InvalidInputError(
+            f"{name} has {len(tables)} sheets with numbers. Choose among "
+            f"{listed(tables or book.sheet_names)} with `sheet`.",
+            file=name,
+        )
+    return tables[0]
+
+
+def _could_hold_scores(book: fastexcel.ExcelReader, name: str) -> bool:
+    sheet = book.load_sheet(name, header_row=None, dtypes="float")
+    return sheet.visible == "visible" and any(column.count() for column in sheet.to_polars())
+
+
+def _cells_as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """fastexcel rounds the numbers that it gives as text, so those are read a second time."""
+    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for shown, number in zip(text, exact, strict=True):
+        rounded = (shown.cast(pl.Float64, strict=False) != number).fill_null(False)
+        columns.append(number.cast(pl.String).zip_with(rounded, shown).str.strip_chars(PADDING))
+    return pl.DataFrame(columns).fill_null("")
+
+
+def _records(cells: pl.DataFrame, first_line: int) -> Iterator[Record]:
+    for line, row in enumerate(cells.slice(first_line - 1).iter_rows(), start=first_line):
+        yield Record(line, list(row))

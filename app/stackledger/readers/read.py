@@ -1,0 +1,111 @@
+"""From uploaded files to one table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from stackledger.errors import InvalidInputError
+from stackledger.readers.combine import combine_tables
+from stackledger.readers.extract import extract_table
+from stackledger.readers.formats import open_grid
+from stackledger.readers.grid import Grid
+from stackledger.readers.ids import canonical_ids, counts_rows
+from stackledger.readers.long_form import pivot, refuse_undeclared_long_form
+from stackledger.readers.model_names import name_models
+from stackledger.readers.names import is_unnamed
+from stackledger.readers.option_checks import (
+    check_against_files,
+    check_against_table,
+    check_options,
+)
+from stackledger.readers.options import ReadLimits, ReadOptions, Source
+from stackledger.readers.pharmacometrics import (
+    check_tool_output,
+    is_record_counts,
+    restore_constants,
+)
+from stackledger.readers.roles import assign_roles
+from stackledger.readers.table import Table
+
+
+def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
+    """Raises InvalidInputError or LimitExceededError, and nothing else, whatever the bytes."""
+    check_options(options, [source.name for source in sources])
+    grids, counts = _open(sources, options, limits)
+    check_against_files(options, grids)
+    for grid in grids:
+        check_tool_output(grid, options)
+    tables = name_models(_read_each(grids, options, limits), options)
+    table = combine_tables(tables, options, limits)
+    check_against_table(options, table)
+    table = restore_constants(table, tables, counts, limits)
+    return replace(table, report=replace(table.report, models=list(table.models)))
+
+
+def _open(
+    sources: Sequence[Source], options: ReadOptions, limits: ReadLimits
+) -> tuple[list[Grid], Grid | None]:
+    """The files of the matrix, and the file of record counts."""
+    grids: list[Grid] = []
+    counts: list[Grid] = []
+    for source in sources:
+        if source.name == options.record_counts:
+            counts.append(open_grid(source, ReadOptions(options.unit, options.scale), limits))
+            continue
+        grid = open_grid(source, options, limits)
+        plain = options.record_counts is None and is_record_counts(grid)
+        (counts if plain else grids).append(grid)
+    if len(counts) > 1 or not grids:
+        raise InvalidInputError(
+            "Send at least one file of scores, and at most one of record counts (ID and n_obs)."
+        )
+    return grids, counts[0] if counts else None
+
+
+def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> list[Table]:
+    """One wide table per file."""
+    tables: list[Table] = []
+    label_columns = []
+    for grid in grids:
+        roles = assign_roles(grid, options)
+        cells_so_far = sum(table.values.size for table in tables)
+        tables.append(extract_table(grid, roles, options, limits, cells_so_far))
+        label_columns.append(roles.model_labels)
+    tables = _mark_row_numbers(tables, options)
+    for at, (grid, column) in enumerate(zip(grids, label_columns, strict=True)):
+        if column is not None:
+            tables[at] = pivot(tables[at], grid.header[column], options, limits)
+        elif options.layout is None and not options.models:
+            refuse_undeclared_long_form(tables[at])
+    return tables
+
+
+def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """Row names that count in order say no more than a row's position does, so they are left out,
+    unless those of another fold show that they are more. Other whole numbers are marked."""
+    ids, column = f"{options.unit}s", f"{options.unit}_column"
+    unnamed = {
+        at: canonical_ids(getattr(table, ids)).cast(pl.Int64, strict=False)
+        for at, table in enumerate(tables)
+        if (name := getattr(table.report, column)) is not None
+        and is_unnamed(name)
+        and name not in (options.subject_column, *options.observation_column)
+    }
+    if any(numbers.has_nulls() for numbers in unnamed.values()):
+        return tables
+    in_order = all(counts_rows(n) and (n.diff() == 1).all() for n in unnamed.values())
+    note = "The unnamed column only counts the rows, so it is not taken as ids."
+    no_ids: dict[str, Any] = {ids: None}
+    no_column: dict[str, Any] = {column: None}
+    tables = list(tables)
+    for at in unnamed:
+        report = tables[at].report
+        if in_order:
+            ignored = [getattr(report, column), *report.ignored]
+            report = replace(report, ignored=ignored, notes=[note], **no_column)
+            tables[at] = replace(tables[at], report=report, **no_ids)
+        else:
+            tables[at] = replace(tables[at], row_numbers=True)
+    return tables

@@ -1,0 +1,63 @@
+"""The multipart form of a file upload: the declaration, the files, and how to read them."""
+
+from dataclasses import fields
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import UploadFile
+from pydantic import ConfigDict, Field, Json, WithJsonSchema, create_model
+
+from stackledger.readers import ReadOptions, Source, read_id_list
+from stackledger.schemas.common import Name
+from stackledger.schemas.matrices import Budget, Declaration, Supersedes
+
+_AS_JSON = WithJsonSchema({"type": "string", "description": "A JSON object"})
+_HINTS = get_type_hints(ReadOptions)
+_READ_FIELDS: dict[str, Any] = {
+    field.name: (list[str], []) if field.default == () else (_HINTS[field.name], field.default)
+    for field in fields(ReadOptions)
+    if field.name not in Declaration.model_fields
+}
+
+
+class FileDeclaration(Declaration):
+    model_config = ConfigDict(
+        strict=False,  # Every form field is text.
+        json_schema_extra={
+            "examples": [
+                {
+                    "file": ["subject,A,B\ns1,-0.21,-1.63\ns2,-1.57,-0.24\n"],
+                    "role": "stacking",
+                    "unit": "subject",
+                    "scale": "log_density",
+                }
+            ]
+        },
+    )
+
+    file: list[UploadFile] = Field(min_length=1)
+    tags: list[Name] = Field(default=[], max_length=100)
+    provenance: Annotated[Json[dict[str, Any]], _AS_JSON] = Field("{}", validate_default=True)
+    supersedes: Annotated[Json[Supersedes] | None, _AS_JSON] = None
+    challenges: Annotated[Json[Budget] | None, _AS_JSON] = None
+    trained_on: list[str] = Field(default=[], description="An id; repeatable")
+    trained_on_file: UploadFile | None = Field(default=None, description="One column of ids")
+
+    def training_ids(self) -> list[str] | None:
+        if (part := self.trained_on_file) is None:
+            return self.trained_on or None
+        return [*self.trained_on, *read_id_list(Source(part.filename or "file", part.file))]
+
+    def sources(self) -> list[Source]:
+        return [Source(part.filename or "file", part.file) for part in self.file]
+
+    def read_options(self) -> ReadOptions:
+        stated = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
+        options: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in stated.items()
+        }
+        return ReadOptions(**options)
+
+
+# Built from the reader's own options, so that the two cannot drift apart.
+FileUpload: Any = create_model("FileUpload", __base__=FileDeclaration, **_READ_FIELDS)

@@ -1,0 +1,82 @@
+"""Charts of a fit and its diagnostics."""
+
+from itertools import pairwise
+from typing import Any
+
+from stackledger.schemas.fits import Fit
+from stackledger.server.dashboard.charts.axis import Axis
+from stackledger.server.dashboard.charts.measure import Measure
+from stackledger.server.dashboard.charts.shapes import Plane, RowChart, WeightGrid, row
+from stackledger.server.dashboard.formats import by_size, number, signed, span, weight
+
+Json = dict[str, Any]
+
+GROUPS_IN_A_GRID = 5
+MOST_GROUPS = 30
+
+
+def weights(fit: Fit, bootstrap: Json | None) -> RowChart:
+    zeros = (fit.diagnostics or {}).get("zeros", {})
+    headings = ["Model", "Weight"]
+    if bootstrap:
+        headings += [f"{100 * bootstrap['level']:g}% interval", "In the stack"]
+    rows = []
+    for model, value in by_size(fit.weights):
+        cells, interval = [weight(value)], None
+        if bootstrap:
+            resampled = bootstrap["models"][model]
+            interval = resampled["interval"]
+            cells += [span(interval, weight), f"{resampled['inclusion']:.0%}"]
+        note = _why_out(zeros[model]) if model in zeros else None
+        rows.append(row(model, value, *cells, interval=interval, note=note))
+    return RowChart("bar", headings, "Weight", rows)
+
+
+def _why_out(zero: Json) -> str | None:
+    reasons = []
+    if zero["resembles"] is not None:
+        reasons.append(f"most like {zero['resembles']}")
+    if zero["gradient_ratio"] is not None:
+        reasons.append(f"g/n\N{NO-BREAK SPACE}{float(zero['gradient_ratio']):.3f}")
+    return ", ".join(reasons) or None
+
+
+def group_weights(fit: Fit) -> list[WeightGrid]:
+    levels = list((fit.group_weights or {}).items())[:MOST_GROUPS]
+    starts = range(0, len(levels), GROUPS_IN_A_GRID)
+    return [WeightGrid(dict(levels[start : start + GROUPS_IN_A_GRID])) for start in starts]
+
+
+def baselines(totals: Json, measure: Measure) -> RowChart:
+    models = sorted(totals["models"].items(), key=lambda item: measure.rank(item[1]))
+    rows = [
+        row("This stack", totals["stack"], number(totals["stack"]), is_main=True),
+        row("Equal weights", totals["equal"], number(totals["equal"])),
+        *(row(model, total, number(total)) for model, total in models),
+    ]
+    label = f"Total {measure.name} ({measure.direction})"
+    return RowChart("dot", ["Predictor", "Total"], label, rows, with_zero=False)
+
+
+def contribution_histogram(contributions: Json, measure: Measure) -> Plane | None:
+    edges, counts = contributions["edges"], contributions["counts"]
+    if not counts:
+        return None
+    bins = [(*bounds, count) for bounds, count in zip(pairwise(edges), counts, strict=True)]
+    return Plane(
+        Axis(measure.difference("stack", "best model"), edges),
+        # Room up to 4, so that no tick falls between whole units.
+        Axis("Number of units", [*counts, 4]),
+        ["From", "To", "Units"],
+        [(signed(low), signed(high), f"{count:,}") for low, high, count in bins if count],
+        bins=bins,
+    )
+
+
+def largest_contributions(contributions: Json, measure: Measure) -> RowChart:
+    rows = [
+        row(unit["unit"], unit["difference"], signed(unit["difference"]))
+        for unit in contributions["largest"]
+    ]
+    label = measure.difference("stack", "best model")
+    return RowChart("bar", ["Unit", "Difference"], label, rows)

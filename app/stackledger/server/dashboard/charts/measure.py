@@ -1,0 +1,32 @@
+"""What a fit is scored by, in the words that axes use."""
+
+from dataclasses import dataclass
+
+from stackledger.domain.fits.stored_fits import options_of
+from stackledger.schemas.fits import FitSummary
+from stackledger.server.dashboard.formats import Numeric, as_float
+from stackledger.stacking.losses import loss_of
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    higher_is_better: bool
+
+    @classmethod
+    def of(cls, fit: FitSummary) -> "Measure":
+        is_score = fit.kind == "scores"
+        return cls("log score" if is_score else loss_of(options_of(fit)).label, is_score)
+
+    @property
+    def direction(self) -> str:
+        return f"{'higher' if self.higher_is_better else 'lower'} is better"
+
+    def difference(self, first: str, second: str) -> str:
+        side = "above" if self.higher_is_better else "below"
+        return f"{first.capitalize()} minus {second}, in {self.name} ({side} 0 favours the {first})"
+
+    def rank(self, score: Numeric) -> tuple[bool, float]:
+        """A sort key: the best first, the undefined last."""
+        value = as_float(score)
+        return value is None, (value or 0.0) * (-1 if self.higher_is_better else 1)

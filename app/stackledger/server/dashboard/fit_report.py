@@ -1,0 +1,73 @@
+"""The parts of a fit's page that are more than its stored fields."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stackledger import stacking
+from stackledger.domain.fits.stored_fits import options_of
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.analyses import Analysis, AnalysisKind
+from stackledger.schemas.audit import Lineage
+from stackledger.schemas.fits import Fit
+from stackledger.server.dashboard.charts import fit as charts
+from stackledger.server.dashboard.charts.analyses import TOPICS, Topic
+from stackledger.server.dashboard.charts.measure import Measure
+from stackledger.server.dashboard.charts.shapes import Plane, RowChart
+
+
+@dataclass(frozen=True)
+class AnalysisPanel:
+    """`latest` may be running or have failed, while `done` still has an earlier result."""
+
+    topic: Topic
+    defaults: stacking.AnalysisOptions
+    latest: Analysis | None
+    done: Analysis | None
+    chart: RowChart | Plane | None
+
+
+def report_of(fit: Fit, lineage: Lineage) -> dict[str, Any]:
+    measure = Measure.of(fit)
+    panels = {
+        kind: _panel(kind, defaults, lineage.analyses, measure)
+        for kind in TOPICS
+        if (defaults := _defaults_if_applicable(kind, fit))
+    }
+    bootstrap = panels["bootstrap"].done if "bootstrap" in panels else None
+    report = {
+        "measure": measure,
+        "panels": panels,
+        "bootstrap": bootstrap,
+        "weights": charts.weights(fit, bootstrap.result if bootstrap else None),
+        "groups": charts.group_weights(fit),
+    }
+    if fit.diagnostics:
+        contributions = fit.diagnostics["contributions"]
+        report |= {
+            "baselines": charts.baselines(fit.diagnostics["baselines"], measure),
+            "histogram": charts.contribution_histogram(contributions, measure),
+            "largest": charts.largest_contributions(contributions, measure),
+        }
+    return report
+
+
+def _defaults_if_applicable(kind: AnalysisKind, fit: Fit) -> stacking.AnalysisOptions | None:
+    """The mathematics says which analyses apply to a fit, by refusing the others."""
+    if fit.n_rows is None:
+        return None
+    try:
+        return stacking.resolve_analysis(kind, options_of(fit), n_rows=fit.n_rows)
+    except InvalidInputError:
+        return None
+
+
+def _panel(
+    kind: AnalysisKind,
+    defaults: stacking.AnalysisOptions,
+    analyses: list[Analysis],
+    measure: Measure,
+) -> AnalysisPanel:
+    newest_first = [analysis for analysis in reversed(analyses) if analysis.kind == kind]
+    done = next((analysis for analysis in newest_first if analysis.result), None)
+    chart = TOPICS[kind].chart(done.result, measure) if done and done.result else None
+    return AnalysisPanel(TOPICS[kind], defaults, next(iter(newest_first), None), done, chart)

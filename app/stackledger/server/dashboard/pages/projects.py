@@ -1,0 +1,60 @@
+"""A project at a glance, and the list of projects."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from stackledger.domain.access.projects import list_projects
+from stackledger.domain.evaluations.stored_evaluations import list_evaluations
+from stackledger.domain.fits.stored_fits import list_fits
+from stackledger.domain.guard.views import list_matrices
+from stackledger.domain.registry.entries import list_entries
+from stackledger.schemas.queries import (
+    EvaluationQuery,
+    FitQuery,
+    MatrixQuery,
+    PageQuery,
+    RegistryQuery,
+)
+from stackledger.server.dashboard import snippets
+from stackledger.server.dashboard.queries import project_of, query_of
+from stackledger.server.dashboard.rendering import render
+from stackledger.server.http.context import context_of
+
+RECENT = 6
+
+
+def overview(request: Request) -> Response:
+    (store, caller), project = context_of(request), project_of(request)
+    recent = {"project": project, "limit": RECENT}
+    fits = list_fits(store, caller, FitQuery.model_validate(recent))
+    matrices = {
+        role: list_matrices(store, caller, MatrixQuery.model_validate(recent | {"role": role}))
+        for role in ("stacking", "test")
+    }
+    if not (fits.items or any(page.items for page in matrices.values())):
+        projects = list_projects(store, caller, PageQuery(limit=RECENT + 1)).items
+        return render(
+            request,
+            "start.html",
+            project,
+            upload=snippets.first_upload(request, project),
+            others=[other for other in projects if other.name != project],
+        )
+    return render(
+        request,
+        "overview.html",
+        project,
+        fits=fits,
+        matrices=matrices,
+        evaluations=list_evaluations(store, caller, EvaluationQuery(project=project, limit=3)),
+        entries=list_entries(store, project, RegistryQuery(limit=RECENT)),
+    )
+
+
+def projects(request: Request) -> Response:
+    page = list_projects(*context_of(request), query_of(request, PageQuery))
+    return render(request, "projects.html", project_of(request), page=page)
+
+
+ROUTES = [Route("/", overview), Route("/projects", projects)]

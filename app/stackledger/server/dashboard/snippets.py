@@ -1,0 +1,75 @@
+"""Lines to copy. Names are quoted for the language, so that no name can become a command."""
+
+import json
+import shlex
+from dataclasses import dataclass
+
+from starlette.requests import Request
+
+from stackledger.domain.access.caller import LOCAL_ADMIN
+from stackledger.domain.fits.stored_fits import stack_of
+from stackledger.schemas.fits import FitSummary
+from stackledger.server.http.context import caller_of
+
+
+@dataclass(frozen=True)
+class Snippets:
+    shell: str
+    python: str
+
+
+def using_fit(request: Request, fit: FitSummary) -> Snippets:
+    models = list(stack_of(fit).needed_models) or fit.models
+    values = [[1.0] * len(models)]
+    body = json.dumps({"models": models, "values": values})
+    return Snippets(
+        _curl(request, f"/fits/{fit.id}")
+        + "\n\n"
+        + _curl(
+            request,
+            f"/fits/{fit.id}/predictions",
+            "-H 'Content-Type: application/json'",
+            f"-d {shlex.quote(body)}",
+        ),
+        _python(
+            request,
+            None,
+            f"fit = client.get_fit({fit.id!r})",
+            "weights = fit.weights",
+            f"models = {models!r}",
+            f"stacked = client.predict(fit.id, {values!r}, models=models).values",
+        ),
+    )
+
+
+def looking_up(request: Request, project: str, name: str, ref: str) -> Snippets:
+    return Snippets(
+        _curl(request, f"/registry/{name}/{ref}?project={project}"),
+        _python(request, project, f"weights = client.lookup({name!r}, {ref!r}).weights"),
+    )
+
+
+def first_upload(request: Request, project: str) -> str:
+    return _curl(
+        request,
+        "/matrices/files",
+        f"-F file=@stacking.csv -F {shlex.quote(f'project={project}')}",
+        "-F role=stacking -F unit=subject -F scale=log_density",
+    )
+
+
+def _curl(request: Request, path: str, *arguments: str) -> str:
+    lines = [f"curl {shlex.quote(f'{_service_url(request)}/v1{path}')}"]
+    if caller_of(request) != LOCAL_ADMIN:
+        lines.append('-H "Authorization: Bearer $STACKLEDGER_TOKEN"')
+    return " \\\n  ".join([*lines, *arguments])
+
+
+def _python(request: Request, project: str | None, *lines: str) -> str:
+    scope = f", project={project!r}" if project else ""
+    client = f"client = Client({_service_url(request)!r}{scope})"
+    return "\n".join(["from stackledger import Client", "", client, *lines])
+
+
+def _service_url(request: Request) -> str:
+    return str(request.base_url).rstrip("/")

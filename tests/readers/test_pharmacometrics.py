@@ -1,0 +1,64 @@
+import math
+
+import pytest
+
+from tests.readers.uploads import phi, read, refusal
+
+DECLARED = {"scale": "minus_two_log", "scheme": "kfold"}
+RUN = phi([(7, 10.5), (3, 20.25)])
+MONOLIX = "id,importanceSampling\n3,24.5\n7,14.5\n"
+
+
+def test_runs_are_joined_on_id_and_not_on_position():
+    table = read({"run1.phi": RUN, "run2.phi": phi([(3, 21.5), (7, 11.5)])}, **DECLARED)
+    assert (table.models, table.subjects.to_list()) == (("run1", "run2"), ["7", "3"])
+    assert (table.values.tolist(), table.offsets) == ([[10.5, 11.5], [20.25, 21.5]], {})
+
+
+def test_a_subject_without_observations_is_skipped():
+    table = read({"run.phi": phi([(1, 10.5), (2, 0), (3, 11.5)])}, **DECLARED)
+    assert (table.subjects.to_list(), table.report.files[0].skipped_lines) == (["1", "3"], [4])
+
+
+def test_one_of_several_tables_must_be_chosen():
+    files = {"run.phi": RUN + phi([(7, 1.5), (3, 2.5)], "Importance Sampling", number=2)}
+    assert "2, 'Importance Sampling'" in refusal(files, **DECLARED)
+    assert read(files, table=2, **DECLARED).values.tolist() == [[1.5], [2.5]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "word"),
+    [
+        (phi([(1, 1.5)], objective="SAEMOBJ"), DECLARED, "SAEMOBJ"),
+        (phi([(1, 1.5)], objective="MCMCOBJ"), DECLARED, "MCMCOBJ"),
+        (phi([(1, 1.5)], "First Order (Evaluation): D-OPTIMALITY"), DECLARED, "design criterion"),
+        (RUN[: RUN.rindex(" 2.5")], DECLARED, "line 4"),
+        (RUN, {"scale": "minus_two_log"}, "`scheme`"),
+        (MONOLIX, {"scale": "minus_two_log"}, "`scheme`"),
+        (MONOLIX, {"scheme": "kfold"}, "minus_two_log"),
+        ("id,importanceSampling,linearization\n1,2.5,3.5\n", DECLARED, "`value_column`"),
+    ],
+)
+def test_what_is_no_held_out_likelihood_is_refused(content, options, word):
+    assert word in refusal(content, **options)
+
+
+def test_mixing_the_tools_needs_record_counts_and_restores_the_constant():
+    files = {"nm.phi": RUN, "mlx.txt": MONOLIX}
+    assert "`record_counts`" in refusal(files, **DECLARED)
+    table = read({**files, "n.csv": "ID,n_obs\n3,4\n5,9\n7,2\n"}, **DECLARED)
+    assert (table.record_counts.tolist(), list(table.offsets)) == ([2, 4], ["nm"])
+    assert table.offsets["nm"] == pytest.approx([-math.log(2 * math.pi) * k for k in (1, 2)])
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"), [("3,4\n", "subject '7'"), ("3,4\n7,1.5\n", "line 3 of n.csv")]
+)
+def test_record_counts_must_be_complete_and_whole(counts, words):
+    assert words in refusal({"nm.phi": RUN, "n.csv": "ID,n_obs\n" + counts}, **DECLARED)
+
+
+def test_files_of_one_name_need_model_names():
+    files = {"w1/individualLL.txt": MONOLIX, "w2/individualLL.txt": MONOLIX}
+    assert "`model_names`" in refusal(files, **DECLARED)
+    assert read(files, model_names=("w1", "w2"), **DECLARED).models == ("w1", "w2")

@@ -17,6 +17,7 @@ def upgrade() -> None:
 
     op.add_column("matrices", sa.Column("superseded_by", sa.Text(), nullable=True))
     op.add_column("matrices", sa.Column("budget", sa.Text(), nullable=True))
+    op.add_column("matrices", sa.Column("amendments", sa.Text(), nullable=True))
     op.add_column("matrices", sa.Column("checksum", sa.Double(), nullable=True))
     op.create_index("matrices_by_successor", "matrices", ["superseded_by"])
     op.create_index("matrices_by_checksum", "matrices", ["project", "n_rows", "checksum"])

@@ -138,3 +138,11 @@ def test_a_grown_test_set_pools_with_the_part_that_was_evaluated(api, fit):
     pooled = ok(api.try_pool(fit, first, batch(api, 0, 60)), 201)
     assert (pooled["status"], pooled["n_rows"], pooled["n_excluded"]) == ("primary", 60, 0)
     assert api.standing(fit)["score"] == approx(log_scores(fit, VALUES).sum())
+
+
+def test_batches_of_namesakes_are_pooled_whole_once_they_are_distinct(api, fit):
+    first, second = batch(api, 0, 20), api.upload(scores(3), "test", subjects=range(30))
+    (warning,) = ok(api.try_pool(fit, first, second))["warnings"]
+    assert (warning["code"], warning["message"][:7]) == ("repeated-units", "20 rows")
+    ok(api.try_distinct(first, second))
+    assert ok(api.try_pool(fit, first, second), 201)["n_rows"] == api.standing(fit)["n_rows"] == 50

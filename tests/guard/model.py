@@ -83,23 +83,29 @@ class Model:
             for unit in event.units & matrix.units
         )
 
+    def used(self, matrix, events):
+        """A correction has the history of the test sets that it supersedes."""
+        newest = matrix.successor or matrix
+        lineage = [m for m in self.live() if m.successor is newest and m.time < matrix.time]
+        return frozenset().union(*(self.reached(each, events) for each in [matrix, *lineage]))
+
     def seen_before(self, matrix, fit):
         since = min(m.time for m in self.matrices if matrix in (m, m.successor))
         return [e for e in self.looks + self.downloads if e.time < max(fit.time, since)]
 
     def state(self, test):
-        if self.reached(test, self.fits):
+        if self.used(test, self.fits):
             return "spent"
-        return "opened" if self.reached(test, self.looks + self.downloads) else "sealed"
+        return "opened" if self.used(test, self.looks + self.downloads) else "sealed"
 
-    def held(self, matrix, events):
-        """The test sets of which it holds, or may hold, a unit that no such event has reached."""
+    def held(self, matrix, looks=()):
+        """The test sets of which it may hold a unit that is neither spent nor looked at."""
         return [
             test
             for test in self.live()
             if test.role == "test"
             and self.link(test, matrix) in ("values", "ids", "undecided")
-            and (test.units & matrix.units) - self.reached(test, events)
+            and (test.units & matrix.units) - self.used(test, self.fits) - self.reached(test, looks)
         ]
 
     def admit(self, fits, tests, exclude, explore):
@@ -118,13 +124,13 @@ class Model:
             timed = [fit for fit in fits if fit.matrix and test.form == fit.matrix.form == "timed"]
             latest = max((unit for fit in timed for unit in fit.units), default=0)
             bars = {
-                "test-set-spent": self.reached(test, self.fits),
+                "test-set-spent": self.used(test, self.fits),
                 "look-ahead": {unit for unit in test.units if unit < latest},
-                "changed-after-look": self.reached(test, barring) - repeated,
+                "changed-after-look": self.used(test, barring) - repeated,
                 "overlap-undecided": self.reached(test, self.fits + barring + older, ["undecided"]),
             }
             codes += [code for code, units in bars.items() if units]
-            late = self.reached(test, seen, ("values", "ids", "undecided"))
+            late = self.used(test, seen) | self.reached(test, seen, ["undecided"])
             rest = test.units.difference(*bars.values(), late & repeated)
             if rest - repeated:
                 admitted.batches.append((test, rest, rest - repeated))
@@ -142,7 +148,7 @@ class Model:
         for part in parts:
             bars = [fit for fit in self.fits if fit.time < part.time]
             bars += [] if is_exploratory else self.seen_before(part.matrix, part.fit)
-            if part.units & self.reached(part.matrix, bars):
+            if part.units & self.used(part.matrix, bars):
                 status = "discredited"
         if any(part.matrix.successor for part in parts):
             status = "superseded"

@@ -164,3 +164,15 @@ def test_erasing_does_not_hide_a_refit_under_another_cohort(api):
     assert (
         api.upload(refitted(values), "test", subjects=range(60), cohort="two")["state"] == "spent"
     )
+
+
+def test_ids_of_another_kind_are_not_said_to_be_compared(api):
+    fit = api.fit(api.upload(scores(1), subjects=range(30)))
+    test = api.upload(scores(2), "test", subjects=[f"INF-{number}" for number in range(30)])
+    assert api.evaluate(fit, test)["checks"] == ["values"]
+
+
+def test_a_few_counts_under_another_cohort_are_not_vouched_for(api):
+    fit = api.fit(api.upload(scores(1), subjects=range(30), cohort="PHENO01"))
+    api.evaluate(fit, api.upload(scores(2, 11), "test", subjects=range(11), cohort="PHENO-01"))
+    assert "untouched" not in api.standing(fit)["summary"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.harness import names, ok, scores
+from tests.harness import names, ok, refused, scores
 
 VALUES, IDS = scores(2, 200), np.arange(100, 300)
 
@@ -91,3 +91,15 @@ def test_a_repeat_is_found_by_its_new_name_and_tags(api, records):
         run(name="Tuesday night", tags={"run": "7"})
     for query in ({"text": "tues nig"}, {"tag": "run=7"}, {"text": "monday"}):
         assert api.items(f"/v1/{records}", **query) == [first]
+
+
+@pytest.mark.parametrize("added_to", ["stacking", "test"])
+def test_an_outcome_that_a_repeat_adds_is_held_against_the_other_side(api, added_to):
+    outcomes, values = (
+        {"stacking": "mg/L", "test": "log mg/L"},
+        {"stacking": scores(1), "test": VALUES},
+    )
+    api.upload(values[added_to], added_to)
+    stacking, test = (api.upload(values[role], role, outcome=outcomes[role]) for role in values)
+    refused(api.try_evaluate(api.fit(stacking), test), 409, "incompatible-test-set")
+    assert api.verification()["valid"]

@@ -119,7 +119,7 @@ class Guard(RuleBasedStateMachine):
     @rule(target=fits, matrix=matrices, prior=st.sampled_from([1, 2]), spend=st.booleans())
     def fit(self, matrix, prior, spend):
         model = self.model
-        at_risk = model.held(matrix, model.fits)
+        at_risk = model.held(matrix)
         named = {"spend": {"test_sets": [test.id for test in at_risk], **REASON}}
         response = self.api.try_fit(vars(matrix), prior=prior, **named if spend and at_risk else {})
         if known := self.records.get((matrix, prior)):
@@ -167,7 +167,7 @@ class Guard(RuleBasedStateMachine):
         admitted = self.model.admit(fits, tests, exclude, explore)
         looks = [(fit, test, units) for fit in fits for test, units, _ in admitted.batches]
         if record := self.new_record(
-            response, admitted, (admitted.is_exploratory, *looks), confirm
+            response, admitted, (admitted.is_exploratory, *looks, *admitted.batches), confirm
         ):
             assert record["n_rows"] == sum(test.n_rows(u) for test, _, u in admitted.batches)
             self.exploratory[record["id"]] = admitted.is_exploratory
@@ -235,7 +235,7 @@ class Guard(RuleBasedStateMachine):
         response = self.api.get(f"/v1/matrices/{matrix.id}/values")
         if matrix.withdrawn or matrix.erased:
             refused(response, 409, "withdrawn" if matrix.withdrawn else "erased")
-        elif sealed := self.model.held(matrix, self.model.fits + self.model.looks):
+        elif sealed := self.model.held(matrix, self.model.looks):
             refused(response, 409, self.code(matrix, sealed, "sealed"))
         else:
             assert len(ok(response)["values"]) == matrix.n_rows(matrix.units)

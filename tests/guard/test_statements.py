@@ -179,3 +179,12 @@ def test_exploring_lifts_no_other_rule(api, looked):
 def test_a_first_look_counts_even_if_it_is_called_exploratory(api):
     fit, test = api.fit(api.upload(scores(1))), api.upload(scores(2), "test")
     assert api.evaluate(fit, test, exploratory=REASON)["status"] == "primary"
+
+
+def test_a_correction_of_a_spent_test_set_is_spent(api):
+    wrong = api.upload(scores(2), "test")
+    fit = ok(api.try_spend(api.upload(np.r_[scores(1), scores(2)]), wrong))
+    for seed in (3, 4):
+        wrong = api.upload(scores(seed), "test", **correcting(wrong))
+        assert wrong["units"]["spent"] == 30
+        refused(api.try_evaluate(fit, wrong), 409, "test-set-spent")

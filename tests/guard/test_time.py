@@ -87,9 +87,10 @@ def as_file(weeks, origin, target):
             {"origin_column": "made", "target_column": "for", "subject_column": "place"},
         ),
         (("reference_date", "target_end_date"), {}),
+        (("origin_date", "for"), {"target_column": "for"}),
         (("origin", "target"), {"observation_column": ["place", "origin", "target"]}),
     ],
-    ids=["declared", "as a hub names them", "as parts of an id"],
+    ids=["declared", "as a hub names them", "half declared", "as parts of an id"],
 )
 def test_times_are_read_from_files(api, columns, fields):
     def upload(weeks, role):
@@ -100,3 +101,23 @@ def test_times_are_read_from_files(api, columns, fields):
     fit = api.fit(stacking)
     refused(api.try_evaluate(fit, upload(range(10, 20), "test")), 409, "test-set-spent")
     ok(api.try_evaluate(fit, upload(range(11, 20), "test")), 201)
+
+
+def test_dates_as_a_spreadsheet_saves_them_are_read_where_they_are_clear(api):
+    rows = forecasts(range(10), lambda week: f"{(MONDAY + 7 * week).item():%m/%d/%Y}")
+    assert api.upload(**rows)["latest_time"] == "2026-03-23"
+    unclear = {"origins": ["01/05/2026"], "targets": ["01/12/2026"]}
+    assert "year first" in refused(api.try_upload(scores(1, 1), **unclear), 422)["detail"]
+
+
+def test_a_deadline_without_an_origin_is_no_forecast(api):
+    days = {"attributes": {"target_date": ["2026-01-05"] * 30}}
+    api.upload(scores(1), "test", subjects=range(30), **days)
+    assert api.upload(scores(2), subjects=range(30, 60), **days)["ids"] == ["subjects"]
+
+
+def test_weekly_batches_keep_every_horizon(api, fit):
+    batches = [api.upload(role="test", **forecasts([week])) for week in range(11, 15)]
+    again = api.upload(role="test", **forecasts(range(14, 16)))
+    pooled = ok(api.try_pool(fit, *batches, again))
+    assert (pooled["n_rows"], api.standing(fit)["n_rows"]) == (20, 20)

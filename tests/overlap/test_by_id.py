@@ -154,3 +154,28 @@ def test_correcting_a_cohort_recomputes_ids_but_never_values(api):
         repeat = api.try_upload(scores(1), "test", subjects=range(30), cohort=cohort)
         assert ok(repeat, 200)["id"] == test["id"]
     assert api.verification()["valid"]
+
+
+def test_renaming_a_part_of_an_id_does_not_hide_it(api):
+    def upload(role, seed, columns):
+        file = as_csv(["1,7", "2,8"], scores(seed, 2).tolist(), ",".join(columns))
+        fields = {"role": role, "unit": "observation", "observation_column": columns}
+        return api.upload_files(("scores.csv", file), **fields)
+
+    upload("test", 1, ["centre", "patient"])
+    assert upload("stacking", 2, ["site", "patient"])["overlaps"][0]["n_units"] == 2
+
+
+def test_a_column_of_labels_never_displaces_ids(api):
+    api.upload(scores(1, 10), "test", subjects=range(1001, 1011))
+    rows = [f"{1001 + n},ward {n}" for n in range(10)]
+    other = api.upload_files(("scores.csv", as_csv(rows, scores(2, 10).tolist(), ",ward")))
+    assert other["overlaps"][0]["n_units"] == 10
+
+
+def test_equal_ids_are_one_row_however_its_target_is_written(api):
+    rows = {"unit": "observation", "observations": [1, 2, 3]}
+    days = [f"2026-01-0{day}" for day in (5, 6, 7)]
+    assert (
+        shared(api, rows | {"targets": days}, rows | {"targets": [f"{d} 20:00" for d in days]}) == 3
+    )

@@ -135,3 +135,9 @@ def test_rows_of_few_digits_are_never_undecided(api):
     values = np.random.default_rng(2).uniform(0.1, 0.9, (400, 2)).round(1)
     api.upload(values[:200], "test", scale="density")
     assert api.upload(values[200:], scale="density")["overlaps"] == []
+
+
+def test_a_refit_is_known_although_each_table_has_other_row_numbers(api):
+    api.upload_files(r_file(scores(1), range(2, 62, 2)), role="test")
+    again = api.upload_files(r_file(refitted(scores(1)), range(101, 161, 2)))
+    assert grounds(again) == [(["row_numbers"], 30)]

@@ -83,7 +83,22 @@ def rows_that_repeat(api):
     api.evaluate(api.fit(api.upload(np.r_[fitted, fitted[:3]])), test)
 
 
+def forecasts_that_saw_their_outcomes(api):
+    """Each is for two weeks ahead, so the last two fitted targets lie after the first origin."""
+
+    def upload(weeks, role):
+        days = np.datetime64("2026-01-05") + 7 * weeks
+        labels = [[f"row {day}", day, day + 14] for day in days]
+        file = csv(
+            "id,origin_date,target_end_date,A,B,C,D", labels, exact_scores(100 * int(weeks[0]))
+        )
+        return api.upload_files(file, role=role, unit="observation")
+
+    api.evaluate(api.fit(upload(np.arange(30), "stacking")), upload(np.arange(30, 60), "test"))
+
+
 def write(api):
+    forecasts_that_saw_their_outcomes(api.in_new_project("forecasts"))
     assert all(response.is_success for response in honest_pipeline(api.in_new_project("honest")))
     under_another_cohort(api.in_new_project("cohorts"))
     under_new_model_names(api.in_new_project("renamed"))

@@ -11,7 +11,7 @@ from tests.reference import PHENOBARB
 from tests.storage.history_of_0_1_0 import honest_pipeline
 
 HISTORY = Path(__file__).parent / "history_of_0.1.0"
-PROJECTS = ("default", "honest", "cohorts", "renamed", "repeating")
+PROJECTS = ("default", "honest", "cohorts", "renamed", "repeating", "forecasts")
 
 
 @pytest.fixture
@@ -70,6 +70,14 @@ def test_an_evaluation_under_another_cohort_is_discredited(stored):
     standing = ok(api.get("/v1/registry/pk/1", project="cohorts"))["standing"]
     assert standing["status"] == "fitted_on_spent_test_set"
     assert api.items("/v1/ledger")[0]["action"] == "project.rechecked"
+
+
+def test_an_evaluation_that_looked_ahead_is_discredited(stored):
+    api = project(stored, "forecasts")
+    (evaluation,) = api.items("/v1/evaluations")
+    assert evaluation["status"] == "discredited"
+    rerun = api.try_evaluate({"id": evaluation["fit_id"]}, {"id": evaluation["matrix_id"]})
+    refused(rerun, 409, "look-ahead")
 
 
 def test_looks_under_new_model_names_are_counted(stored):

@@ -106,6 +106,7 @@ matrices = _record(
     Column("download_seq", BigInteger),
     Column("superseded_by", Text),
     Column("budget", Text),  # For challenges: JSON, with the entry that granted it.
+    Column("amendments", Text),  # JSON: what is known of it beyond its declaration.
     Column("checksum", Double),  # Finds an upload that differs by arithmetic noise alone.
     Index("matrices_by_role", "project", "role", "seq"),
     Index("matrices_by_successor", "superseded_by"),

@@ -39,7 +39,7 @@ class _Replay:
         match action:
             case Action.MATRIX_UPLOADED:
                 fresh = {"withdrawn": False, "trace_blob": None, "download_seq": None}
-                fresh |= {"superseded_by": None, "budget": None}
+                fresh |= {"superseded_by": None, "budget": None, "amendments": None}
                 self.matrices[concerns] = fresh | {"cohort": details["cohort"]}
             case Action.MATRIX_COHORT_CORRECTED:
                 self.matrices[concerns]["cohort"] = details["cohort"]
@@ -59,6 +59,8 @@ class _Replay:
                 self.matrices[concerns]["trace_blob"] = details.get("trace_sha256")
             case Action.MATRIX_DOWNLOADED if self.matrices[concerns]["download_seq"] is None:
                 self.matrices[concerns]["download_seq"] = entry.seq
+        for matrix_id, text in details.get("amendments", {}).items():
+            self.matrices[matrix_id]["amendments"] = text
         if action == Action.MATRIX_UPLOADED or "dropped_overlaps" in details:
             for key in details.get("dropped_overlaps", ()):
                 del self.overlaps[key]

@@ -8,6 +8,7 @@ from stackledger.domain.guard.history import History
 from stackledger.domain.ledger.chain import Action
 from stackledger.domain.ledger.entries import find_entries
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
+from stackledger.domain.overlap.agreement import FEWEST_TO_TELL
 from stackledger.domain.overlap.by_id import match_ids, shared_subjects
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.schemas.common import Check, Finding
@@ -43,7 +44,12 @@ def find_caveats(store: Store, admission: Admission) -> Caveats:
             fitted = ComparedMatrix.of_stored(store, stacking_set)
             ids = match_ids(test, fitted)
             by_ids &= ids.were_compared
-            if ids.n_set_apart:
+            if 0 < ids.n_set_apart < FEWEST_TO_TELL:
+                warnings["too-few-to-tell"] = (
+                    f"{ids.n_set_apart} test rows have ids of the stacking set under another "
+                    "cohort, which is too few for their scores to show a mistyped cohort."
+                )
+            elif ids.n_set_apart:
                 warnings["equal-ids-in-other-cohorts"] = (
                     f"{ids.n_set_apart:,} test rows have ids of the stacking set under another "
                     "cohort. Those ids only count, and the rows did not agree beyond chance, so "
@@ -52,6 +58,11 @@ def find_caveats(store: Store, admission: Admission) -> Caveats:
             if number == 0 and not _is_distinct(batch, stacking_set):
                 known = shared_subjects(test, batch.scored, fitted)
                 shared = shared if known is None else known | (shared or set())
+    if admission.n_repeated:
+        warnings["repeated-units"] = (
+            f"{admission.n_repeated:,} rows are units that an older batch holds too, and were "
+            "scored only there. If they are other units, state that the batches are distinct."
+        )
     if shared:
         warnings["shared-subjects"] = (
             f"{len(shared):,} of the test set's subjects are in the stacking set too, so the score "
@@ -87,7 +98,7 @@ def statement_warnings(admission: Admission) -> list[Finding]:
 
 
 def _of_test_set(test: StoredMatrix) -> Iterator[tuple[str, str]]:
-    if (scheme := test.declared.scheme) not in (None, "holdout"):
+    if (scheme := test.stated("scheme")) not in (None, "holdout"):
         yield (
             "test-scheme-not-holdout",
             f"The test set's scheme is {scheme}, so its models may have been trained on other "
@@ -109,7 +120,7 @@ def _of_pair(test: StoredMatrix, stacking_set: StoredMatrix | None) -> Iterator[
             "The stacking set's values were erased, so the test set's scale could not be held "
             "against them.",
         )
-    ids, fitted_ids = test.layout.ids, stacking_set.layout.ids
+    ids, fitted_ids = test.named_ids, stacking_set.named_ids
     is_forecast = "origins" in ids or "origins" in fitted_ids
     if is_forecast and not ("origins" in ids and "targets" in fitted_ids):
         yield (

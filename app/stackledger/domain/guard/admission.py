@@ -42,6 +42,7 @@ class Admission:
     stacking_sets: Sequence[StoredMatrix | None]
     batches: list[Batch]
     n_excluded: int
+    n_repeated: int
     is_exploratory: bool
 
     @cached_property
@@ -54,7 +55,8 @@ class Admission:
 
     @cached_property
     def fingerprint(self) -> str:
-        return scoring_fingerprint(self.looks, exploratory=self.is_exploratory)
+        once = [pack_rows(b.scored) for b in self.batches if (b.scored != b.admitted).any()]
+        return scoring_fingerprint(self.looks, exploratory=self.is_exploratory or None, once=once)
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Application:
         sets = [histories[fit.matrix_id].matrix if fit.matrix_id else None for fit in self.fits]
         batches: list[Batch] = []
         bars: list[_Bar] = []
-        n_excluded, is_exploratory = 0, False
+        n_excluded, n_repeated, is_exploratory = 0, 0, False
         for history in tests:
             repeated = _rows_scored_in(history, batches)
             seen = self._seen(history)
@@ -87,6 +89,7 @@ class Application:
             scored = admitted & ~repeated
             bars += found
             n_excluded += int(barred.sum())
+            n_repeated += int((repeated & ~barred).sum())
             is_exploratory |= bool((seen & scored).any())
             if scored.any():
                 batches.append(Batch(history, admitted, scored))
@@ -95,8 +98,8 @@ class Application:
             if not (self.exclude_touched and n_left):
                 rows, refuse = bars[0]
                 raise refuse(rows, n_left)
-        require_compatible(self.fits, [history.matrix for history in tests])
-        return Admission(self.fits, sets, batches, n_excluded, is_exploratory)
+        require_compatible(self.fits, sets, [history.matrix for history in tests])
+        return Admission(self.fits, sets, batches, n_excluded, n_repeated, is_exploratory)
 
     @cached_property
     def _newest(self) -> FitSummary:
@@ -116,7 +119,7 @@ class Application:
         refuse: Callable[[Mask, int], RefusedError]
         yield history.spent, partial(refusals.test_set_spent, history)
         for fit, stacking_set in zip(self.fits, stacking_sets, strict=True):
-            if stacking_set and (time := stacking_set.declared.latest_time):
+            if stacking_set and (time := stacking_set.stated("latest_time")):
                 refuse = partial(refusals.look_ahead, history, fit=fit, time=time)
                 yield rows_ahead_of(history, time), refuse
         doubts, fit = history.doubts, self._newest
@@ -137,8 +140,20 @@ def _rows_scored_in(history: History, batches: list[Batch]) -> Mask:
     rows = np.zeros(history.matrix.n_rows, dtype=bool)
     for batch in batches:
         if batch.test.id in history.holders:
-            rows |= history.rows_in(batch.test.id, pack_rows(batch.scored))
+            for origin, scored in _by_origin(history, batch):
+                rows |= origin & history.rows_in(batch.test.id, pack_rows(scored))
     return rows
+
+
+def _by_origin(history: History, batch: Batch) -> Iterator[tuple[Mask | bool, Mask]]:
+    """Forecasts of one outcome from two origins are two forecasts, as they are in one matrix."""
+    matrices = history.matrix, batch.test
+    if any("origins" not in matrix.named_ids for matrix in matrices):
+        yield True, batch.scored
+        return
+    here, there = (matrix.load_ids(history.histories.store)["origins"] for matrix in matrices)
+    for origin in set(here.unique()) & set(there.unique()):
+        yield (here == origin).to_numpy(), batch.scored & (there == origin).to_numpy()
 
 
 def _counts(batch: Batch) -> bool:

@@ -34,11 +34,18 @@ def require_test_set(fits: Sequence[FitSummary], test: StoredMatrix) -> None:
         raise refusals.superseded(test)
 
 
-def require_compatible(fits: Sequence[FitSummary], tests: Sequence[StoredMatrix]) -> None:
+def require_compatible(
+    fits: Sequence[FitSummary],
+    stacking_sets: Sequence[StoredMatrix | None],
+    tests: Sequence[StoredMatrix],
+) -> None:
     for field in _QUESTION:
-        answers = {getattr(fit, field): f"Fit {fit.id}" for fit in reversed(fits)}
+        answers: dict[str | None, str] = {}
+        for fit, matrix in zip(fits, stacking_sets, strict=True):
+            answer = matrix.stated(field) if matrix else getattr(fit, field)
+            answers.setdefault(answer, f"Fit {fit.id}")
         for test in tests:
-            answers.setdefault(getattr(test.declared, field), f"test set {test.label}")
+            answers.setdefault(test.stated(field), f"test set {test.label}")
         answers.pop(None, None)
         if len(answers) > 1:
             stated = " and ".join(
@@ -61,7 +68,7 @@ def require_compatible(fits: Sequence[FitSummary], tests: Sequence[StoredMatrix]
 def rows_ahead_of(history: History, time: str) -> Mask:
     """The forecasts that were made before an outcome at that time was known."""
     test = history.matrix
-    if "origins" not in test.layout.ids:
+    if "origins" not in test.named_ids:
         return np.zeros(test.n_rows, dtype=bool)
     origins = test.load_ids(history.histories.store)["origins"]
     if is_number(origins[0]) != is_number(time):

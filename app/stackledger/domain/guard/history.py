@@ -1,10 +1,10 @@
 """What has happened to each unit of a matrix, directly or through a matrix that shares it.
 
-Nothing is inherited through a third matrix, and nothing is stored: a history is read afresh from
-overlaps, fits and evaluations.
+Nothing is inherited through a third matrix, but for one that it supersedes. Nothing is stored: a
+history is read afresh from overlaps, fits and evaluations.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,12 +23,16 @@ from stackledger.schemas.matrices import State
 from stackledger.storage import Store
 from stackledger.storage.encoding import digest
 
+_Event = tuple[int | None, str, bytes | None]
+"""Its ledger entry if it has happened, its matrix, and the packed rows of that."""
+
 
 @dataclass
 class Holder:
     """A matrix that holds some of the units, or may: another one, or the matrix itself."""
 
     id: str
+    seq: int
     name: str | None
     role: Role
     n_rows: int
@@ -56,6 +60,7 @@ class Scoring(Use):
     evaluation_id: str
     fit_id: str
     fit_seq: int
+    fitted_matrix_id: str | None
     look: Look
 
 
@@ -127,7 +132,8 @@ class History:
     @cached_property
     def fits(self) -> list[Use]:
         """The first fit on each matrix; later ones spend nothing more."""
-        return self._uses((h.first_fit_seq, h.id, None) for h in self.holders.values())
+        direct = [(h.first_fit_seq, h.id, None) for h in self.holders.values()]
+        return self._uses([*direct, *self._inherited(lambda corrected: corrected.fits)])
 
     @cached_property
     def scorings(self) -> list[Scoring]:
@@ -139,6 +145,7 @@ class History:
                 row.evaluation_id,
                 row.fit_id,
                 row.fit_seq,
+                row.fitted_matrix_id,
                 (row.fit_id, row.matrix_id, row.evaluated_rows),
             )
             for holder in self.holders.values()
@@ -149,8 +156,9 @@ class History:
     @cached_property
     def looks(self) -> list[Use]:
         """Evaluations, and downloads of values."""
-        downloads = self._uses((h.download_seq, h.id, None) for h in self.holders.values())
-        return sorted([*self.scorings, *downloads], key=lambda use: use.seq)
+        downloads = [(h.download_seq, h.id, None) for h in self.holders.values()]
+        others = self._uses([*downloads, *self._inherited(lambda corrected: corrected.looks)])
+        return sorted([*self.scorings, *others], key=lambda use: use.seq)
 
     @cached_property
     def challenges(self) -> dict[bool, list[Use]]:
@@ -222,6 +230,16 @@ class History:
         key = ("rows", n_rows, digest([parts, packed_rows]))
         return _unpack(*self.histories.store.summaries.get(key, carry), n_rows)
 
-    def _uses(self, events: Iterable[tuple[int | None, str, bytes | None]]) -> list[Use]:
+    def _inherited(self, uses_of: Callable[["History"], Iterable[Use]]) -> Iterator[_Event]:
+        """A correction is the same units as the test set that it supersedes, by declaration."""
+        newest = self.matrix.superseded_by or self.matrix.id
+        for holder in self.holders.values():
+            if self.own and holder.superseded_by == newest and holder.seq < self.matrix.seq:
+                for use in uses_of(self.histories[holder.id]):
+                    rows = pack_rows(use.rows)
+                    if (self.rows_in(holder.id, rows) & ~self.rows_in(use.matrix_id)).any():
+                        yield use.seq, holder.id, rows
+
+    def _uses(self, events: Iterable[_Event]) -> list[Use]:
         uses = (Use(seq, at, self.rows_in(at, rows)) for seq, at, rows in events if seq is not None)
         return sorted((use for use in uses if use.rows.any()), key=lambda use: use.seq)

@@ -7,6 +7,7 @@ or as a rival, is no new look. Looks at a superseded matrix count nowhere.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from stackledger.domain.guard.compatibility import rows_ahead_of
 from stackledger.domain.guard.history import History, Scoring
 from stackledger.domain.ledger.identity import Look
 from stackledger.domain.overlap.links import Mask
@@ -48,7 +49,7 @@ def judge(histories: Sequence[History], evaluation: EvaluationRecord) -> Judgeme
     status: Status = "primary" if look == 1 else "later_look"
     if any(history.matrix.superseded_by for history in histories):
         status = "superseded"
-    elif any(_was_barred(history, use, is_exploratory) for history, use in parts):
+    elif any(_was_barred(h, use, is_exploratory) or _looked_ahead(h, use) for h, use in parts):
         status = "discredited"
     elif is_exploratory:
         status = "exploratory"
@@ -76,3 +77,11 @@ def _was_barred(history: History, scoring: Scoring, is_exploratory: bool) -> boo
     bars = [fit for fit in history.fits if fit.seq < scoring.seq]
     bars += [] if is_exploratory else history.looks_before(scoring.fit_seq)
     return bool(bars) and bool((history.rows_of(bars) & scoring.rows).any())
+
+
+def _looked_ahead(history: History, scoring: Scoring) -> bool:
+    """Only a time that was inferred after the evaluation can show that."""
+    if not (history.matrix.amendments.latest_time and scoring.fitted_matrix_id):
+        return False
+    time = history.histories[scoring.fitted_matrix_id].matrix.amendments.latest_time
+    return bool(time and (rows_ahead_of(history, time) & scoring.rows).any())

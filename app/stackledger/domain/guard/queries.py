@@ -19,7 +19,7 @@ from stackledger.storage.schema import (
 )
 
 HOLDER_COLUMNS = (
-    *("id", "name", "role", "n_rows"),
+    *("id", "seq", "name", "role", "n_rows"),
     *("download_seq", "first_fit_seq", "superseded_by", "budget"),
 )
 
@@ -59,6 +59,7 @@ _SCORINGS = union_all(
             evaluation_id.label("evaluation_id"),
             *table.c["seq", "fit_id", "matrix_id", "evaluated_rows"],
             fits.c.seq.label("fit_seq"),
+            fits.c.matrix_id.label("fitted_matrix_id"),
         )
         .join_from(table, fits, fits.c.id == table.c.fit_id)
         .where(table.c.matrix_id.in_(_RELATED))

@@ -7,13 +7,15 @@ from sqlalchemy import select, update
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.entries import find_entries
 from stackledger.domain.ledger.hashed_rows import REPEATED, index_repeat
-from stackledger.domain.matrices.codec import decode_numbers
+from stackledger.domain.matrices.content import Content
+from stackledger.domain.matrices.inference import infer_ids, inferred_columns
 from stackledger.domain.matrices.sameness import checksum_of
-from stackledger.domain.matrices.stored_matrix import amend_matrix
+from stackledger.domain.matrices.stored_matrix import Amendments, StoredMatrix, amend_matrix
+from stackledger.domain.matrices.times import latest_time
 from stackledger.domain.overlap.refinding import refind_overlaps
 from stackledger.domain.overlap.search import counterparts, failing_closed
 from stackledger.domain.overlap.stored_overlaps import OverlapChange
-from stackledger.errors import DamagedBlobError
+from stackledger.errors import DamagedBlobError, InvalidInputError
 from stackledger.settings import Settings
 from stackledger.storage import Store
 from stackledger.storage.schema import projects
@@ -51,20 +53,36 @@ def require_rechecked(store: Store, project: str) -> None:
 
 
 def _recheck(store: Store, chain: LockedChain) -> None:
-    connection, change = chain.connection, OverlapChange()
-    stored = counterparts(connection, chain.project, of_test=True)
-    for matrix in stored:
-        if matrix.is_test:
-            others = [other for other in stored if not other.is_test or other.seq < matrix.seq]
-            refind_overlaps(store, connection, matrix, others, change)
+    connection, change, amendments = chain.connection, OverlapChange(), {}
+    for matrix in counterparts(connection, chain.project, of_test=True):
         if not matrix.erased:
             with failing_closed(matrix):
-                content = decode_numbers(store.blobs, chain.project, matrix.layout)
-            amend_matrix(connection, matrix.id, checksum=checksum_of(content))
-    if change:
+                content = matrix.load(store)
+            if text := _with_inferred_ids(matrix, content).as_text():
+                amendments[matrix.id] = text
+            amend_matrix(connection, matrix.id, checksum=checksum_of(content), amendments=text)
+    stored = counterparts(connection, chain.project, of_test=True)
+    for test in (matrix for matrix in stored if matrix.is_test):
+        others = [other for other in stored if not other.is_test or other.seq < test.seq]
+        refind_overlaps(store, connection, test, others, change)
+    if change or amendments:
         change.write(connection)
-        chain.append(Action.PROJECT_RECHECKED, chain.project, **change.details)
+        details = change.details | {"amendments": amendments}
+        chain.append(Action.PROJECT_RECHECKED, chain.project, **details)
     for entry in find_entries(connection, chain.project, actions=REPEATED):
         index_repeat(connection, REPEATED[Action(entry.action)], entry.concerns, entry.details)
     done = update(projects).where(projects.c.name == chain.project).values(needs_recheck=False)
     connection.execute(done)
+
+
+def _with_inferred_ids(matrix: StoredMatrix, content: Content) -> Amendments:
+    declared, attributes = matrix.declared, content.attributes
+    undeclared = attributes if declared.reading["files"] else ()
+    inferred = infer_ids(attributes, undeclared, declared.ids, declared.unit)
+    if declared.aggregate or not inferred:
+        return matrix.amendments
+    try:
+        time = latest_time(inferred_columns(attributes, inferred, str))
+    except InvalidInputError:  # Dates that could have the day first or the month.
+        return matrix.amendments
+    return matrix.amendments.model_copy(update={"inferred": inferred, "latest_time": time})

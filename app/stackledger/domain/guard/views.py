@@ -30,6 +30,7 @@ def matrix_view(history: History) -> Matrix:
     matrix = history.matrix
     amended = ("cohort", "withdrawn", "erased", "superseded_by")
     view = matrix.declared.model_copy(update={name: getattr(matrix, name) for name in amended})
+    view.ids, view.latest_time = matrix.named_ids, matrix.stated("latest_time")
     if not matrix.withdrawn:
         view.overlaps = [
             Overlap(

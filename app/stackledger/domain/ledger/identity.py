@@ -43,9 +43,9 @@ def fit_fingerprint(plan: Fields) -> str:
     return sha256(json.dumps(resolved, sort_keys=True).encode())
 
 
-def scoring_fingerprint(looks: Sequence[Look], *, exploratory: bool = False) -> str:
+def scoring_fingerprint(looks: Sequence[Look], **later_fields: Any) -> str:
     """Of an evaluation or a challenge."""
-    later = _counted({"further_looks": looks[1:], "exploratory": exploratory or None}, ())
+    later = _counted({"further_looks": looks[1:], **later_fields}, ())
     return digest([*looks[0], later] if later else looks[0])
 
 

@@ -72,7 +72,6 @@ def decode(blobs: Blobs, project: str, layout: Layout) -> Content:
     n_models = len(layout.models)
     extras = dict(zip(layout.extras, table.T[n_models:], strict=True))
     ids = decode_ids(blobs, project, layout)
-    attributes = _decode_labels(blobs, project, layout.attributes_blob, layout.n_rows)
     return Content(
         models=layout.models,
         scale=layout.scale,
@@ -85,7 +84,7 @@ def decode(blobs: Blobs, project: str, layout: Layout) -> Content:
         cohorts=ids.get("cohorts"),
         origins=ids.get("origins"),
         targets=ids.get("targets"),
-        attributes=dict(zip(layout.attributes, attributes, strict=True)),
+        attributes=decode_attributes(blobs, project, layout),
     )
 
 
@@ -98,6 +97,11 @@ def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Content:
 def decode_ids(blobs: Blobs, project: str, layout: Layout) -> Ids:
     columns = _decode_labels(blobs, project, layout.ids_blob, layout.n_rows)
     return dict(zip(layout.ids, columns, strict=True))
+
+
+def decode_attributes(blobs: Blobs, project: str, layout: Layout) -> dict[str, pl.Series]:
+    columns = _decode_labels(blobs, project, layout.attributes_blob, layout.n_rows)
+    return dict(zip(layout.attributes, columns, strict=True))
 
 
 def encode_columns(columns: list[NDArray[np.float64]], dtype: str) -> Blob:

@@ -1,13 +1,14 @@
 """An upload as it was read, from JSON or from files, before it is checked."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from stackledger.domain.matrices.content import Content
+from stackledger.domain.matrices.inference import Inferred
 from stackledger.domain.matrices.json_arrays import read_column, read_labels, read_rows
 from stackledger.domain.matrices.scales import Floats
 from stackledger.errors import InvalidInputError, LimitExceededError
@@ -28,14 +29,25 @@ class Draft:
     row_numbers: IdColumn | None = None
     """The column that holds R's or pandas's numbers for the rows."""
     undeclared_attributes: tuple[str, ...] = ()
-    inferred: tuple[IdColumn, ...] = ()
-    """Columns that the caller did not declare. They never make two uploads differ."""
+    inferred: Inferred = field(default_factory=dict)
 
     @cached_property
     def named_ids(self) -> list[IdColumn]:
         """Without row numbers that have no gap. Any table has those, so they name nothing."""
         ids = self.content.ids
-        return [name for name in ids if name != self.row_numbers or not counts_rows(ids[name])]
+        return [
+            name
+            for name, column in ids.items()
+            if name != self.row_numbers or name in self.inferred or not counts_rows(column)
+        ]
+
+    @property
+    def has_gaps_in_row_numbers(self) -> bool:
+        return self.row_numbers in self.named_ids and self.row_numbers not in self.inferred
+
+    def with_ids(self, ids: dict[Any, Any], *notes: str) -> "Draft":
+        reading = self.reading | {"notes": [*self.reading["notes"], *notes]}
+        return replace(self, content=replace(self.content, **ids), reading=reading)
 
 
 def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:

@@ -6,17 +6,19 @@ import numpy as np
 
 from stackledger.domain.matrices.content import Content, subject_labels
 from stackledger.domain.matrices.drafts import Draft
-from stackledger.domain.matrices.inference import settle_ids
+from stackledger.domain.matrices.inference import TIME_NAMES, infer_ids, inferred_columns
 from stackledger.domain.matrices.scales import Floats, to_working
+from stackledger.domain.matrices.times import spell_times
 from stackledger.domain.matrices.validation import Locate, check_draft, check_possible_rows
 from stackledger.errors import InvalidInputError
+from stackledger.readers import counts_rows
 from stackledger.schemas.matrices import Declaration
 from stackledger.settings import Settings
 
 
 def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft:
     """The draft with the content that is stored."""
-    draft = settle_ids(draft, declaration)
+    draft = _settle_ids(draft, declaration)
     check_draft(draft, declaration, settings)
     content, locate = draft.content, draft.locate
     if draft.offsets or declaration.aggregate:
@@ -33,8 +35,23 @@ def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft
         for name in draft.content.attributes
         if name not in content.attributes
     ]
-    reading = draft.reading | {"notes": [*draft.reading["notes"], *notes]}
-    return replace(draft, content=content, locate=locate, reading=reading)
+    return replace(draft, content=content, locate=locate).with_ids({}, *notes)
+
+
+def _settle_ids(draft: Draft, declaration: Declaration) -> Draft:
+    ids, locate = draft.content.ids, draft.locate
+    draft = draft.with_ids({c: spell_times(c, ids[c], locate) for c in TIME_NAMES if c in ids})
+    if declaration.aggregate:
+        return replace(draft, row_numbers=None)
+    # Row numbers start again wherever tables were concatenated.
+    if (own := draft.row_numbers) and ids[own].is_duplicated().any() and counts_rows(ids[own]):
+        note = "The unnamed column only counts the rows, so it is not taken as ids."
+        draft = draft.with_ids({own: None}, note)
+    attributes = draft.content.attributes
+    found = infer_ids(attributes, draft.undeclared_attributes, draft.named_ids, declaration.unit)
+    notes = (f"Column {name!r} is taken for the {column}." for column, name in found.items())
+    columns = dict(inferred_columns(attributes, found, locate))
+    return replace(draft, inferred=found).with_ids(dict(columns), *notes)
 
 
 def sum_by_code(values: Floats, codes: np.ndarray) -> Floats:

@@ -27,7 +27,7 @@ def checksum_of(content: Content) -> float:
     return float(_compressed(column).mean())
 
 
-def are_the_same(one: Content, other: Content, ignoring: Collection[IdColumn]) -> bool:
+def are_the_same(one: Content, other: Content, ignoring: Collection[IdColumn | None]) -> bool:
     """Both have the same scale, number of rows and models."""
     labels, other_labels = _labels(one, ignoring), _labels(other, ignoring)
     numbers, other_numbers = _numbers(one), _numbers(other)
@@ -50,7 +50,7 @@ def are_the_same(one: Content, other: Content, ignoring: Collection[IdColumn]) -
     return False
 
 
-def _labels(content: Content, ignoring: Collection[IdColumn]) -> dict[str, pl.Series]:
+def _labels(content: Content, ignoring: Collection[IdColumn | None]) -> dict[str, pl.Series]:
     ids = {f"id {name}": ids for name, ids in content.spelled_ids.items() if name not in ignoring}
     attributes = sorted(content.attributes.items())
     return ids | {f"attribute {name}": canonical_ids(labels) for name, labels in attributes}

@@ -3,17 +3,33 @@
 from functools import cached_property
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from stackledger.domain.access import Caller
-from stackledger.domain.matrices.codec import Layout, decode, decode_ids
-from stackledger.domain.matrices.content import Content, Ids
+from stackledger.domain.matrices.codec import Layout, decode, decode_attributes, decode_ids
+from stackledger.domain.matrices.content import ID_COLUMNS, Content, Ids
+from stackledger.domain.matrices.inference import Inferred, inferred_columns
 from stackledger.errors import ErasedError, WithdrawnError
+from stackledger.schemas.common import IdColumn
 from stackledger.schemas.matrices import Matrix
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
 
 _BY_ID = select(matrices).where(matrices.c.id == bindparam("id"))
+
+
+class Amendments(BaseModel):
+    """What was inferred from a matrix's attributes, or first declared by a repeat."""
+
+    inferred: Inferred = {}
+    latest_time: str | None = None
+    scheme: str | None = None
+    outcome: str | None = None
+    history: str | None = None
+
+    def as_text(self) -> str | None:
+        return None if self == Amendments() else self.model_dump_json(exclude_defaults=True)
 
 
 class StoredMatrix:
@@ -36,6 +52,19 @@ class StoredMatrix:
     def declared(self) -> Matrix:
         """As it was uploaded, without what has happened to it since."""
         return Matrix.model_validate_json(self._row.document)
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments.model_validate_json(self._row.amendments or "{}")
+
+    def stated(self, field: str) -> Any:
+        return getattr(self.declared, field) or getattr(self.amendments, field, None)
+
+    @property
+    def named_ids(self) -> list[IdColumn]:
+        inferred = self.amendments.inferred
+        declared = [column for column in self.declared.ids if column not in inferred]
+        return sorted([*declared, *(() if self.erased else inferred)], key=ID_COLUMNS.index)
 
     @cached_property
     def layout(self) -> Layout:
@@ -64,8 +93,13 @@ class StoredMatrix:
         return decode(store.blobs, self.project, self.layout)
 
     def load_ids(self, store: Store) -> Ids:
-        """They outlive an erasure."""
-        return decode_ids(store.blobs, self.project, self.layout)
+        """Those that were declared outlive an erasure."""
+        ids = decode_ids(store.blobs, self.project, self.layout)
+        if self.erased or not self.amendments.inferred:
+            return ids
+        attributes = decode_attributes(store.blobs, self.project, self.layout)
+        ids = {**ids, **inferred_columns(attributes, self.amendments.inferred, str)}
+        return {column: ids[column] for column in ID_COLUMNS if column in ids}
 
     @property
     def n_bytes(self) -> int:

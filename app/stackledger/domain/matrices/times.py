@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from stackledger.domain.matrices.content import Ids
 from stackledger.domain.matrices.scales import Floats
 from stackledger.errors import InvalidInputError
-from stackledger.readers import canonical_ids, moments_of
+from stackledger.readers import canonical_ids, date_readings, moments_of
 
 _MONTH = r"^([0-9]{4}-[0-9]{2})$"
 
@@ -19,7 +20,10 @@ def spell_times(field: str, texts: pl.Series, locate: Callable[[int], str]) -> p
         spelled = numbers.cast(pl.String)
         is_wrong = ~numbers.is_finite().fill_null(False)
     else:
-        spelled = texts.str.replace(_MONTH, "${1}-01")
+        # Day first or month first, where only one of them makes dates of them all.
+        first, *others = date_readings(texts) or [texts]
+        is_clear = all(first.equals(other) for other in others)
+        spelled = first.str.replace(_MONTH, "${1}-01") if is_clear else texts
         distinct = spelled.unique()
         is_wrong = spelled.is_in(distinct.filter(moments_of(distinct).is_null()).implode())
     if is_wrong.any():
@@ -32,8 +36,8 @@ def spell_times(field: str, texts: pl.Series, locate: Callable[[int], str]) -> p
     return canonical_ids(spelled)
 
 
-def are_dates(texts: pl.Series) -> bool:
-    return not moments_of(texts.unique()).has_nulls()
+def look_like_dates(texts: pl.Series) -> bool:
+    return bool(date_readings(texts)) or not moments_of(texts.unique()).has_nulls()
 
 
 def is_number(time: str) -> bool:
@@ -48,8 +52,10 @@ def in_order(times: pl.Series) -> Floats:
     return np.asarray(times.replace_strict(distinct, moments_of(distinct).cast(pl.Float64)))
 
 
-def latest(times: pl.Series) -> str:
-    return str(times[int(in_order(times).argmax())])
+def latest_time(ids: Ids) -> str | None:
+    """The last target, or else the last origin."""
+    times = ids.get("targets", ids.get("origins"))
+    return None if times is None else str(times[int(in_order(times).argmax())])
 
 
 def _numbers(texts: pl.Series) -> pl.Series:

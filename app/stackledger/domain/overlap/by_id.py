@@ -1,7 +1,7 @@
 """Overlap by id. Model names play no part in it."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from stackledger.domain.overlap.agreement import FEWEST_TO_TELL, rows_agree
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.hashing import Keys, KeySet, shared_rows
 from stackledger.domain.overlap.links import Indices, Links, Mask
-from stackledger.readers import date_readings
+from stackledger.readers import date_readings, moments_of
 from stackledger.schemas.common import IdColumn
 
 Columns = tuple[IdColumn, ...]
@@ -20,6 +20,8 @@ Columns = tuple[IdColumn, ...]
 # they lie close together.
 _LARGEST_COUNT = 100_000
 _WIDEST_SPACING = 100
+_NOT_OF_A_ROW = ("cohorts", "targets")
+_SAMPLED_IDS, _MOST_PARTS = 200, 5
 
 
 class IdMatch(NamedTuple):
@@ -27,16 +29,29 @@ class IdMatch(NamedTuple):
     links: Links | None = None
     n_set_apart: int = 0
     """Rows with equal ids that are taken for other units."""
+    are_row_numbers: bool = False
 
 
 def match_ids(one: ComparedMatrix, other: ComparedMatrix) -> IdMatch:
     if not (columns := _unit_columns(one, other)):
         return IdMatch(were_compared=False)
     parts = list(_equal_ids(one, other, columns))
+    if (
+        "targets" in columns
+        and "observations" in one.named_ids
+        and "observations" in other.named_ids
+    ):
+        # A row that has the same id is the same row, however its target is written.
+        by_row = (c for c in one.named_ids if c in other.named_ids and c not in _NOT_OF_A_ROW)
+        parts += _equal_ids(one, other, tuple(by_row))
     shared = [
         links for *cohorts, links in parts if _are_shared(one, other, cohorts, links, len(parts))
     ]
-    if parts and not shared and _are_row_numbers(one, other):
+    are_row_numbers = _are_row_numbers(one, other)
+    if not parts:
+        could_match = _forms(one, columns) & _forms(other, columns)
+        return IdMatch(bool(could_match), are_row_numbers=are_row_numbers)
+    if not shared and are_row_numbers:
         return IdMatch(were_compared=False)  # Each numbers a table of its own.
     links = Links.joined(shared) if shared else None
     n_equal = Links.joined([part[-1] for part in parts]).n_rows if len(shared) < len(parts) else 0
@@ -124,10 +139,13 @@ def _equal_ids(
     one: ComparedMatrix, other: ComparedMatrix, columns: Columns
 ) -> Iterator[tuple[str | None, str | None, Links]]:
     """For each two cohorts, the rows with equal ids."""
+    # The parts of an id stand in the order of their columns' names, so other names may change it.
+    names = [set((m.observation_column or "").casefold().split(", ")) for m in (one, other)]
+    in_any_order = names[0] != names[1] and 1 < len(names[0]) == len(names[1]) <= _MOST_PARTS
     matches = [
         (keys, other_keys, *found)
         for (reading, keys), other_keys in product(
-            enumerate(_keys(one, columns)), _keys(other, columns)
+            enumerate(_keys(one, columns)), _keys(other, columns, len(names[0]) * in_any_order)
         )
         if (found := shared_rows(keys, _key_set(one, columns, reading), other_keys))
     ]
@@ -149,14 +167,35 @@ def _key_set(matrix: ComparedMatrix, columns: Columns, reading: int) -> KeySet:
     return matrix.for_this_search(key, lambda: KeySet(_keys(matrix, columns)[reading]))
 
 
-def _keys(matrix: ComparedMatrix, columns: Columns) -> tuple[Keys, ...]:
-    """A key per row, as the ids are written and in each other way that their dates can be read."""
+def _keys(matrix: ComparedMatrix, columns: Columns, n_parts: int = 0) -> tuple[Keys, ...]:
+    """A key per row: as the ids are written, in each other way that their dates can be read, and
+    with so many parts of an observation's id in each order."""
+
+    def readings(column: IdColumn) -> list[pl.Series]:
+        ids = matrix.ids[column]
+        if column == "observations" and n_parts:
+            parts = ids.str.split("/")
+            orders = map(list, permutations(range(n_parts)))
+            return [parts.list.gather(order, null_on_oob=True).list.join("/") for order in orders]
+        return [ids, *date_readings(ids)]
 
     def compute() -> tuple[Keys, ...]:
-        readings = ([ids, *date_readings(ids)] for ids in map(matrix.ids.__getitem__, columns))
         return tuple(
             pl.DataFrame(dict(zip(columns, reading, strict=True))).hash_rows().to_numpy()
-            for reading in product(*readings)
+            for reading in product(*map(readings, columns))
         )
 
-    return matrix.cached(("ids", columns), compute)
+    return matrix.cached(("ids", columns, n_parts), compute)
+
+
+def _forms(matrix: ComparedMatrix, columns: Columns) -> frozenset[str]:
+    """Whether the ids are numbers, dates or other text. Two kinds can never match."""
+
+    def compute() -> tuple[frozenset[str]]:
+        ids = matrix.ids[columns[0]].gather_every(matrix.n_rows // _SAMPLED_IDS + 1)
+        numbers = ids.cast(pl.Float64, strict=False).is_not_null()
+        dates = moments_of(ids).is_not_null() | bool(date_readings(ids))
+        forms = {"numbers": numbers, "dates": dates, "text": ~(numbers | dates)}
+        return (frozenset(form for form, rows in forms.items() if rows.any()),)
+
+    return matrix.cached(("forms", columns[0]), compute)[0]

@@ -38,6 +38,7 @@ class ComparedMatrix:
     cohort: str | None
     named_ids: list[IdColumn]
     row_numbers: bool
+    observation_column: str | None
     trace_blob: str | None
     read_signature: Callable[[], Signature]
     read_ids: Callable[[], Ids]
@@ -47,7 +48,11 @@ class ComparedMatrix:
     def of_upload(
         cls, cache: Cache, layout: Layout, unit: Unit, cohort: str | None, draft: Draft
     ) -> "ComparedMatrix":
-        ids = draft.named_ids, draft.row_numbers in draft.named_ids
+        ids = (
+            draft.named_ids,
+            draft.has_gaps_in_row_numbers,
+            draft.reading.get("observation_column"),
+        )
         readers = lambda: Signature.of(draft.content), lambda: draft.content.spelled_ids
         return cls(cache, layout, unit, cohort, *ids, None, *readers)
 
@@ -67,8 +72,9 @@ class ComparedMatrix:
             layout,
             matrix.declared.unit,
             matrix.cohort,
-            matrix.declared.ids,
+            matrix.named_ids,
             matrix.declared.row_numbers,
+            matrix.declared.reading.get("observation_column"),
             trace,
             read_signature,
             lambda: spell_ids(matrix.load_ids(store)),
@@ -155,6 +161,7 @@ class ComparedMatrix:
     def cached(self, key: Hashable, compute: Callable[[], Parts]) -> Parts:
         """Across uploads. The key holds digests of content, so an entry is never stale."""
         layout = self.layout
-        identity = (layout.values_blob, layout.ids_blob, layout.models, layout.scale)
+        labels = layout.ids_blob, layout.attributes_blob, *self.named_ids
+        identity = (layout.values_blob, labels, layout.models, layout.scale)
         shared_key = (identity, self.trace_blob, self.is_summed, key)
         return self.for_this_search(key, lambda: self.cache.get(shared_key, compute))

@@ -37,11 +37,11 @@ def compare_labels(
     """All that ids and cohorts bear on. Weaker evidence is sought only where there are no ids to
     compare, and the values have not settled which rows are shared."""
     ids = match_ids(one, other)
-    if ids.were_compared or is_settled:
+    if ids.links or is_settled or (ids.were_compared and not ids.are_row_numbers):
         return {"ids": ids.links} if ids.links else {}
     if links := match_row_numbers(one, other, n_others):
         return {"row_numbers": links}
-    links = match_precise_rows(one, other)
+    links = None if ids.were_compared else match_precise_rows(one, other)
     return {"undecided": links} if links else {}
 
 

@@ -10,6 +10,7 @@ from stackledger.schemas.registry import Standing
 # By the code of a warning: why a test set cannot be vouched for.
 _DOUBTS = {
     "no-ids": "ids were not compared",
+    "too-few-to-tell": "a few ids recur under another cohort",
     "declared-weights": "the weights were declared, so their data are unknown",
     "declared-distinct": "it relies on a statement that two matrices hold other units",
     "overlap-undecided": "it may share rows with data that had been used",
@@ -63,9 +64,9 @@ def _evaluated(pooled: list[tuple[Evaluation, BatchScore]], spent: list[str]) ->
 def _each_unit_once(
     histories: Histories, evaluations: Sequence[Evaluation]
 ) -> list[tuple[Evaluation, BatchScore]]:
-    """A batch counts unless it repeats a unit of one that came before."""
+    """A batch counts unless it repeats a unit of an earlier look, or of a fuller evaluation."""
     pooled: dict[tuple[str, str], tuple[Evaluation, BatchScore]] = {}
-    for evaluation in evaluations:
+    for evaluation in sorted(evaluations, key=lambda each: (each.look, -each.n_rows)):
         for batch in evaluation.batches:
             history = histories[batch.matrix_id]
             uses = [use for use in history.scorings if use.fit_id == evaluation.fit_id]

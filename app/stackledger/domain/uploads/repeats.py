@@ -49,7 +49,7 @@ class RepeatSearch:
         return (
             all(getattr(stated, field) == getattr(stored, field) for field in _REQUIRED)
             and all(
-                len({getattr(stated, field), getattr(stored, field)} - {None}) < 2
+                len({getattr(stated, field), matrix.stated(field)} - {None}) < 2
                 for field in _OPTIONAL
             )
             and (None in (stated.cohort, matrix.cohort) or self._names_its_cohort(matrix))
@@ -73,6 +73,6 @@ class RepeatSearch:
             self._answers[matrix.id] = False
             with suppress(DamagedBlobError):
                 self._answers[matrix.id] = not matrix.erased and are_the_same(
-                    self._draft.content, matrix.load(self._store), self._draft.inferred
+                    self._draft.content, matrix.load(self._store), [self._draft.row_numbers]
                 )
         return self._answers[matrix.id] and not matrix.erased

@@ -12,8 +12,13 @@ from stackledger.domain.ledger.identity import matrix_digest, matrix_fingerprint
 from stackledger.domain.matrices.codec import encode
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.preparation import prepare
-from stackledger.domain.matrices.stored_matrix import StoredMatrix, amend_matrix, read_matrix_row
-from stackledger.domain.matrices.times import latest
+from stackledger.domain.matrices.stored_matrix import (
+    Amendments,
+    StoredMatrix,
+    amend_matrix,
+    read_matrix_row,
+)
+from stackledger.domain.matrices.times import latest_time
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.search import OverlapSearch, counterparts
 from stackledger.domain.overlap.stored_overlaps import Found, OverlapChange
@@ -29,7 +34,8 @@ class Upload:
     def __init__(self, store: Store, declaration: Declaration, draft: Draft) -> None:
         self._store, self._declaration = store, declaration
         self._draft = prepare(draft, declaration, store.settings)
-        self._layout, self._blobs = encode(self._draft.content)
+        self._declared = self._draft.with_ids(dict.fromkeys(self._draft.inferred))
+        self._layout, self._blobs = encode(self._declared.content)
 
     def preview(self) -> MatrixPreview:
         """A dry run. It looks for no overlaps, which would probe sealed values off the record."""
@@ -40,7 +46,7 @@ class Upload:
         store, stated, draft, layout = self._store, self._declaration, self._draft, self._layout
         project, is_test = caller.working_project(stated.project), stated.role == "test"
         fingerprint = matrix_fingerprint(layout.model_dump(), stated.model_dump(include=_DECLARED))
-        repeats = RepeatSearch(store, stated, draft, layout, fingerprint)
+        repeats = RepeatSearch(store, stated, self._declared, layout, fingerprint)
         compared = ComparedMatrix.of_upload(
             store.summaries, layout, stated.unit, stated.cohort, draft
         )
@@ -85,7 +91,6 @@ class Upload:
         if content.subjects is not None:
             clusters = content.clusters(stated.unit)
             n_subjects = len(clusters.names) if clusters else content.n_rows
-        times = content.origins if content.targets is None else content.targets
         return MatrixContent(
             **stated.model_dump(include=_DECLARED),
             cohort=stated.cohort,
@@ -94,8 +99,8 @@ class Upload:
             n_subjects=n_subjects,
             models=list(content.models),
             ids=draft.named_ids,
-            row_numbers=draft.row_numbers in draft.named_ids,
-            latest_time=None if times is None else latest(times),
+            row_numbers=draft.has_gaps_in_row_numbers,
+            latest_time=latest_time(content.ids),
             n_trained_on=None if draft.trained_on is None else len(draft.trained_on),
             attributes=list(content.attributes),
             has_row_weights=content.row_weights is not None,
@@ -116,8 +121,12 @@ class Upload:
         added = {
             field: value
             for field, value in stated.model_dump(include=_DECLARED, exclude_none=True).items()
-            if getattr(matrix.declared, field) is None
+            if matrix.stated(field) is None
         }
+        if added:
+            text = matrix.amendments.model_copy(update=added).as_text()
+            matrix = amend_matrix(chain.connection, matrix.id, amendments=text)
+            added["amendments"] = {matrix.id: text}
         sent = matrix_digest(self._layout.model_dump())
         note_repeat(chain, action, matrix.id, stated, sha256=sent, **added)
         if matrix.erased:
@@ -140,6 +149,7 @@ class Upload:
         )
         for other_id, overlap in found.items():
             change.add(record.id, other_id, overlap)
+        amendments = Amendments(inferred=self._draft.inferred).as_text()
         write_record(
             chain,
             Action.MATRIX_UPLOADED,
@@ -155,9 +165,11 @@ class Upload:
                 "cohort": record.cohort,
                 "withdrawn": False,
                 "checksum": checksum,
+                "amendments": amendments,
             },
             details=record.model_dump(include={"name", "role", "cohort", "sha256"})
-            | change.details,
+            | change.details
+            | {"amendments": {record.id: amendments}},
         )
         change.write(chain.connection)
         return read_matrix_row(chain.connection, record.id)

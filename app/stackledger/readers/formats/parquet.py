@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stackledger.readers.formats.mapped import MappedFile
-from stackledger.readers.formats.parquet_sizes import measure
 from stackledger.readers.formats.typed import typed_grid
 from stackledger.readers.grid import Grid
 from stackledger.readers.options import ReadLimits, Source
@@ -23,9 +22,10 @@ def open_parquet(source: Source, limits: ReadLimits) -> Grid:
         buffer = pa.py_buffer(mapped.data)
         metadata = pq.read_metadata(pa.BufferReader(buffer))
         limits.check_width(source.name, metadata.num_columns)
-        n_rows, size = measure(mapped.data)
-        limits.check_decompressed(source.name, size)
-        mapped.release_pages()
+        # Not the groups' columns: pyarrow's view of those ends the process on some damaged footers.
+        groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+        limits.check_decompressed(source.name, sum(group.total_byte_size for group in groups))
+        n_rows = sum(max(group.num_rows, 0) for group in groups)
         # Kept as a dictionary, a string that is repeated is not unpacked once per row.
         text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
         parquet = pq.ParquetFile(

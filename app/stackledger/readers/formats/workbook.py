@@ -1,5 +1,7 @@
 """Excel workbooks (xlsx)."""
 
+import re
+import zipfile
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,7 +10,6 @@ import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.text_rows import FIRST_RECORDS, Record, find_layout
-from stackledger.readers.formats.workbook_sizes import check_workbook
 from stackledger.readers.grid import Cells, Grid, Wanted
 from stackledger.readers.names import folded
 from stackledger.readers.notation import PADDING, Notation
@@ -16,10 +17,20 @@ from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import listed, quoted, refusing_damage
 
+_BLOCK_BYTES = 1 << 18
+# The reader keeps every cell of a sheet's bounding box, filled or not, and gives each cell its
+# own copy of a string that the file stores once.
+_BYTES_PER_CELL = 32
+_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,20})[0-9]""")
+_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,20})""")
+_STRING_COUNT = re.compile(rb"""uniqueCount\s*=\s*["']([0-9]{1,20})""")
+_STRING_START = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s*<(?:\w+:)?v>([0-9]{1,20})""")
+
 
 def open_workbook(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
     with refusing_damage(source.name, "an xlsx workbook"):
-        check_workbook(source, limits)
+        _check_size(source, limits)
         source.file.seek(0)
         book = fastexcel.read_excel(source.file.read())
         sheet = _choose_sheet(source.name, book, options.sheet)
@@ -78,3 +89,52 @@ def _cells_as_text(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
 def _records(cells: pl.DataFrame, first_line: int) -> Iterator[Record]:
     for line, row in enumerate(cells.slice(first_line - 1).iter_rows(), start=first_line):
         yield Record(line, list(row))
+
+
+def _check_size(source: Source, limits: ReadLimits) -> None:
+    """fastexcel tells no size before it allocates, and ends the process if memory runs out."""
+    with zipfile.ZipFile(source.file) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InvalidInputError(
+                f"{source.name} is a zip archive and no xlsx workbook. Unpack it, or save the "
+                "table as xlsx or CSV.",
+                file=source.name,
+            )
+        members = archive.infolist()
+        limits.check_decompressed(source.name, sum(member.file_size for member in members))
+        lengths = [0]
+        for member in members:
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                for block in _blocks(archive, member):
+                    rest, *strings = map(len, _STRING_START.split(block))
+                    lengths[-1] += rest
+                    lengths += strings
+        del lengths[0]
+        for member in members:
+            limits.check_decompressed(source.name, _bytes_in_memory(archive, member, lengths))
+
+
+def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """Cut before a tag. Reading to the end also proves the size that the archive states."""
+    rest = b""
+    with archive.open(member) as stream:
+        while more := stream.read(_BLOCK_BYTES):
+            cut = more.rfind(b"<")
+            cut = cut if cut > 0 else len(more)
+            yield rest + more[:cut]
+            rest = more[cut:]
+    yield rest
+
+
+def _bytes_in_memory(archive: zipfile.ZipFile, member: zipfile.ZipInfo, lengths: list[int]) -> int:
+    rows = columns = strings = text = 0
+    for block in _blocks(archive, member):
+        rows = max([rows, *map(int, set(_ROW.findall(block)))])
+        columns = max([columns, *map(_column_number, set(_COLUMN.findall(block)))])
+        strings = max([strings, *map(int, _STRING_COUNT.findall(block))])
+        text += sum(lengths[int(used)] for used in _STRING_USE.findall(block))
+    return max(rows * max(columns, 1), strings) * _BYTES_PER_CELL + text
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(letters.upper()[::-1]))

@@ -63,13 +63,13 @@ def server(pauses):
         server.shutdown()
 
 
-@pytest.mark.parametrize("from_file", [False, True])
-def test_an_upload_is_sent_again_whole(server, tmp_path, from_file):
-    (path := tmp_path / "scores.csv").write_text("A\n-1\n")
+@pytest.mark.parametrize("lines", [0, 1, 500_000], ids=["array", "small file", "large file"])
+def test_an_upload_is_sent_again_whole(server, tmp_path, lines):
+    (path := tmp_path / "scores.csv").write_text("A\n" + "-1\n" * lines)
     server.script = [HANG_UP, PROXY_PAGE, problem(503, "unavailable"), LAST]
     with pytest.raises(SealedError):
         server.client.upload(
-            path if from_file else scores(0),
+            path if lines else scores(0),
             role="test",
             unit="subject",
             scale="density",

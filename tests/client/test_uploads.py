@@ -1,6 +1,8 @@
+import gzip
 import io
 import tracemalloc
 
+import httpx
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from stackledger.client import InvalidInputError, NoIdsWarning
-from stackledger.client.uploads import arrow, build_form
+from stackledger.client.uploads import arrow, open_form
 from tests.harness import names, scores
 
 DECLARED = {"role": "stacking", "unit": "subject", "scale": "log_density"}
@@ -52,6 +54,34 @@ def test_files_are_joined(client, tmp_path):
     np.testing.assert_array_equal(client.download(joined).values, VALUES)
 
 
+def test_an_open_file_is_sent_from_where_it_stands(client, tmp_path):
+    (path := tmp_path / "scores").write_bytes(b"\x80\x04\n" + FRAME.to_csv(index=False).encode())
+    with path.open("rb") as file:
+        file.readline()
+        np.testing.assert_array_equal(
+            client.download(client.upload(file, **DECLARED)).values, VALUES
+        )
+
+
+def test_a_file_that_unpacks_as_it_is_read_arrives_whole(client, tmp_path):
+    FRAME.to_csv(path := tmp_path / "scores.csv.gz", index=False)
+    with gzip.open(path) as file:
+        np.testing.assert_array_equal(
+            client.download(client.upload(file, **DECLARED)).values, VALUES
+        )
+
+
+def test_a_file_that_changes_while_it_is_sent_is_refused(client, tmp_path):
+    class Shrinking(io.BufferedReader):
+        def read(self, size=-1):
+            path.write_text("A\n")
+            return super().read(size)
+
+    FRAME.to_csv(path := tmp_path / "scores.csv")
+    with Shrinking(io.FileIO(path)) as file, pytest.raises(InvalidInputError, match="changed"):
+        client.upload(file, **DECLARED)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_an_array_of_several_batches_arrives_exactly(client, monkeypatch, dtype):
     monkeypatch.setattr(arrow, "_BATCH_CELLS", 1)
@@ -63,11 +93,12 @@ def test_an_array_of_several_batches_arrives_exactly(client, monkeypatch, dtype)
 def test_an_array_is_never_copied_whole():
     values = np.ones((200_000, 50))
     tracemalloc.start()
-    form = build_form(values, {**DECLARED, "models": names(50)})
-    size = sum(map(len, form))
+    with open_form(values, {**DECLARED, "models": names(50)}) as form:
+        request = httpx.Request("POST", "/", **form)
+        size = sum(map(len, request.stream))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert size == int(form.headers["Content-Length"]) > values.nbytes
+    assert size == int(request.headers["Content-Length"]) > values.nbytes
     assert peak < values.nbytes / 3
 
 

@@ -6,7 +6,7 @@ from stackledger.client.failures import NoIdsWarning
 from stackledger.client.resources.connection import Connection, Tags, id_of, ids_of
 from stackledger.client.results import Matrix, MatrixPreview
 from stackledger.client.sending.encoding import api_path, json_text
-from stackledger.client.uploads import build_form
+from stackledger.client.uploads import open_form
 from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.errors import InvalidInputError
 from stackledger.schemas import matrices
@@ -70,14 +70,9 @@ class Matrices(Connection):
         declared = {"role": role, "unit": unit, "scale": scale, "dry_run": dry_run}
         options["supersedes"] = _superseding(supersedes, reason)
         fields = self._scoped(declared | self._described(name, tags, provenance) | options)
-        form = build_form(data, fields)
-        response = self._transport.send(
-            "POST",
-            api_path("matrices", "files"),
-            repeatable=True,
-            content=form,
-            headers=form.headers,
-        )
+        with open_form(data, fields) as form:
+            path = api_path("matrices", "files")
+            response = self._transport.send("POST", path, repeatable=True, **form)
         if dry_run:
             return self._parse(MatrixPreview, response)
         matrix = self._parse(Matrix, response)

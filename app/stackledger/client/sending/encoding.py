@@ -1,4 +1,4 @@
-"""Python values as the API takes them: in JSON, in a query and in a path."""
+"""Python values as the API takes them: in JSON, in a form, in a query and in a path."""
 
 import json
 import math
@@ -17,6 +17,17 @@ from stackledger.schemas.common import SLUG_PATTERN
 def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that are not None, in plain types."""
     return {name: plain(value) for name, value in fields.items() if value is not None}
+
+
+def form_fields(fields: Mapping[str, Any]) -> dict[str, list[bytes]]:
+    """A list repeats its field. Text goes as it is, and anything else as JSON."""
+    return {
+        name: [
+            (item if isinstance(item, str) else json_text(item)).encode(errors="replace")
+            for item in (value if isinstance(value, list) else [value])
+        ]
+        for name, value in stated(fields).items()
+    }
 
 
 def json_text(value: Any) -> str:

@@ -5,11 +5,12 @@ import random
 import re
 import ssl
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import h11
 import httpx
 
 from stackledger import __version__
@@ -57,17 +58,17 @@ class Transport:
         *,
         repeatable: bool,
         query: Mapping[str, Any] | None = None,
-        content: str | Iterable[bytes] | None = None,
-        headers: Mapping[str, str] | None = None,
+        **message: Any,
     ) -> httpx.Response:
-        """`content` is iterated once for each attempt."""
+        """`message` holds the headers and the body, under httpx's names for them."""
+        request = self._http.build_request(method, path, params=query, **message)
         attempt = 0
         while True:
             pause = _FIRST_PAUSE * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
             try:
-                response = self._http.request(
-                    method, path, params=query, content=content, headers=headers
-                )
+                response = self._http.send(request)
+            except h11.LocalProtocolError:  # The body's length is not the one that was stated.
+                raise InvalidInputError("A file changed while it was being sent.") from None
             except httpx.RequestError as cause:
                 error: StackledgerError = self._unreachable(cause)
                 undone = isinstance(cause, _NEVER_SENT)

@@ -1,36 +1,43 @@
 """From what a caller holds (files, arrays, frames) to the form of an upload."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from stackledger.client.uploads.files import file_parts, id_list_part, is_files
-from stackledger.client.uploads.form import Form, Part
+from stackledger.client.sending.encoding import form_fields
+from stackledger.client.uploads.files import file_part, id_list_part, is_file
 from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
 
 
-def build_form(data: Any, options: Mapping[str, Any]) -> Form:
+@contextmanager
+def open_form(data: Any, options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """The `data` and `files` of httpx's multipart request."""
     fields = _without_none(options)
     if isinstance(data, PreparedMatrix):
         data, fields = data.values, _without_none(data.declaration(fields))
     if missing := [name for name in ("unit", "scale") if name not in fields]:
         raise InvalidInputError(f"`{missing[0]}` is required.")
-    parts: list[tuple[str, Part]] = []
-    if "trained_on" in fields:
-        parts.append(("trained_on_file", id_list_part(fields.pop("trained_on"))))
-    if is_files(data):
-        if given := state_roles(fields, taken=()):
-            raise InvalidInputError(
-                "Values cannot be sent beside a file. Give the name of a column of the file in "
-                f"place of {next(iter(given))!r}, or load the file and upload the frame."
-            )
-        return Form(fields, [*parts, *(("file", part) for part in file_parts(data))])
-    # NumPy and Arrow are loaded only by callers who hold data in memory.
-    from stackledger.client.uploads.arrow import ArrowPart
-    from stackledger.client.uploads.columns import gather_columns
+    with ExitStack() as opened:
+        files: list[tuple[str, Any]] = []
+        if "trained_on" in fields:
+            files.append(("trained_on_file", id_list_part(fields.pop("trained_on"), opened)))
+        sources = data if isinstance(data, list | tuple) else [data]
+        if sources and all(map(is_file, sources)):
+            if given := state_roles(fields, taken=()):
+                raise InvalidInputError(
+                    "Values cannot be sent beside a file. Give the name of a column of the file in "
+                    f"place of {next(iter(given))!r}, or load the file and upload the frame."
+                )
+            files += [("file", file_part(source, opened)) for source in sources]
+        else:
+            # NumPy and Arrow are loaded only by callers who hold data in memory.
+            from stackledger.client.uploads.arrow import ArrowFile
+            from stackledger.client.uploads.columns import gather_columns
 
-    return Form(fields, [*parts, ("file", ArrowPart(gather_columns(data, fields)))])
+            files.append(("file", ("data.arrow", ArrowFile(gather_columns(data, fields)))))
+        yield {"data": form_fields(fields), "files": files}
 
 
 def _without_none(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,85 +1,52 @@
 """Columns as an uncompressed Arrow file, produced a batch at a time and never held whole."""
 
+import io
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from stackledger.client.uploads.columns import Columns
-from stackledger.client.uploads.form import CHUNK_BYTES
 
 # The service pays for each column of each batch, so batches are long.
 _BATCH_CELLS = 1 << 21
 _FEWEST_ROWS = 2048
-# Rows become columns a tile at a time, so that both stay in the processor's cache.
-_TILE_CELLS = 1 << 15
 
 
-class ArrowPart:
-    name = "data.arrow"
+class ArrowFile:
+    """As much of a file as httpx uses. Writing a real one first would slow every upload."""
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
-        kinds = [pa.from_numpy_dtype(columns.block.dtype)] * columns.block.shape[1]
-        kinds += [column.type for column in columns.others]
-        self._schema = pa.schema(zip(columns.names, kinds, strict=True))
-        self.size = sum(len(buffer) for batch in self._batches(measuring=True) for buffer in batch)
+        self._size = sum(map(len, self._pieces(measuring=True)))
 
-    def chunks(self) -> Iterator[bytes]:
-        for batch in self._batches(measuring=False):
-            yield from _evened_out(batch)
+    def tell(self) -> int:
+        return 0
 
-    def _batches(self, measuring: bool) -> Iterator[list[memoryview]]:
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._unread = filter(len, self._pieces(measuring=False))
+        return self._size if whence == io.SEEK_END else 0
+
+    def read(self, size: int) -> bytes:
+        return bytes(next(self._unread, b""))
+
+    def _pieces(self, measuring: bool) -> Iterator[Any]:
         """Views of the caller's memory, or of a scratch block that the next batch overwrites."""
-        block, sink = self._columns.block, _Sink()
-        step = max(_BATCH_CELLS // len(self._schema), _FEWEST_ROWS)
-        by_column = block.strides[0] == block.itemsize
-        scratch = np.empty((block.shape[1], 0 if by_column else min(step, len(block))), block.dtype)
-        with pa.ipc.new_file(pa.PythonFile(sink, mode="w"), self._schema) as writer:
+        block, names, others = self._columns.block, self._columns.names, self._columns.others
+        step = max(_BATCH_CELLS // len(names), _FEWEST_ROWS)
+        scratch = np.empty_like(block[:step], order="F")
+        schema = pa.table([*block[:0].T, *(column[:0] for column in others)], names=names).schema
+        written: list[Any] = []
+        with pa.ipc.new_file(SimpleNamespace(write=written.append, closed=False), schema) as writer:
             for start in range(0, len(block), step):
                 rows = block[start : start + step]
-                columns = rows.T if by_column else scratch[:, : len(rows)]
-                if not (by_column or measuring):
-                    _transpose(rows, columns)
-                others = [column.slice(start, step) for column in self._columns.others]
-                writer.write_table(pa.table([*columns, *others], schema=self._schema))
-                yield sink.drain()
-        yield sink.drain()
-
-
-def _evened_out(buffers: list[memoryview]) -> Iterator[bytes]:
-    """Small buffers are joined and large ones cut, so that each write is worth its call."""
-    pending: list[memoryview] = []
-    size = 0
-    for buffer in buffers:
-        for start in range(0, len(buffer), CHUNK_BYTES):
-            pending.append(buffer[start : start + CHUNK_BYTES])
-            size += len(pending[-1])
-            if size >= CHUNK_BYTES // 2:
-                yield b"".join(pending)
-                pending, size = [], 0
-    yield b"".join(pending)
-
-
-def _transpose(rows: NDArray[Any], out: NDArray[Any]) -> None:
-    step = max(_TILE_CELLS // max(len(out), 1), 64)
-    for start in range(0, len(rows), step):
-        out[:, start : start + step] = rows[start : start + step].T
-
-
-class _Sink:
-    """A file that keeps what Arrow writes to it by reference."""
-
-    closed = False
-
-    def __init__(self) -> None:
-        self._written: list[memoryview] = []
-
-    def write(self, data: Any) -> None:
-        self._written.append(memoryview(data))
-
-    def drain(self) -> list[memoryview]:
-        written, self._written = self._written, []
-        return written
+                columns = scratch[: len(rows)]
+                if not measuring:
+                    columns[:] = rows
+                beside = [column.slice(start, step) for column in others]
+                writer.write_table(pa.table([*columns.T, *beside], schema=schema))
+                yield from written
+                written.clear()
+        yield from written

@@ -21,6 +21,13 @@ def declare(client, weights, **options):
     return client.fit(method="fixed", weights=weights, unit="subject", scale="density", **options)
 
 
+@pytest.mark.parametrize("tags", [{"arm": "a=b", "é": "1"}, ["a", "k=v"], ['{"k": "v"}'], {}, []])
+def test_an_upload_a_fit_and_an_evaluation_return_the_tags_they_were_given(client, tags):
+    stacking, test = upload(client, 1, tags=tags), upload(client, 2, "test")
+    fit = client.fit(stacking, tags=tags)
+    assert stacking.tags == fit.tags == client.evaluate(fit, test, tags=tags).tags == tags
+
+
 def test_each_refusal_has_its_class(client):
     stacking, test = upload(client, 1), upload(client, 2, "test")
     fit = client.fit(stacking)

@@ -122,6 +122,16 @@ def test_offsets_are_added_to_their_model(client):
     np.testing.assert_allclose(client.download(matrix).values, VALUES + np.array([2, 0, 0, 0]))
 
 
+@pytest.mark.parametrize("tags", [["a"], ["a", "k=v"], ["[2024]"], ["{draft}"], ["{}", "7"]])
+def test_a_form_takes_plain_tags_in_repeated_fields(client, tags):
+    form = {
+        "data": DECLARED | {"tags": tags, "project": client.project},
+        "files": {"file": FRAME.to_csv(index=False)},
+    }
+    response = client._transport.send("POST", "/v1/matrices/files", repeatable=True, **form)
+    assert response.json()["tags"] == tags
+
+
 def test_row_numbers_are_no_ids(client):
     with pytest.warns(NoIdsWarning, match="subjects"):
         matrix = client.upload(pd.DataFrame(COLUMNS).sample(frac=1, random_state=0), **DECLARED)
@@ -144,6 +154,7 @@ def test_a_dry_run_stores_nothing(client):
         (np.ma.masked_less(VALUES, -3), NAMED, "modèle|模型"),
         (FRAME, {"row_weights": pd.Series(1.0, FRAME.index[::-1])}, "another order"),
         (FRAME, {"cohrot": "a"}, "cohrot"),
+        (FRAME, {"tags": {"fold": 1}}, "tags"),
         (FRAME, {"scale": None}, "`scale` is required"),
         ("no such file.csv", {}, "Cannot read"),
         (io.BytesIO(b"A\n-1\n"), {"subjects": ["s1"]}, "beside a file"),

@@ -21,12 +21,17 @@ def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def form_fields(fields: Mapping[str, Any]) -> dict[str, list[bytes]]:
     """A list repeats its field. Text goes as it is, and anything else as JSON."""
+
+    def texts(value: Any) -> list[str]:
+        items = value if isinstance(value, list) else [value]
+        return [item if isinstance(item, str) else json_text(item) for item in items]
+
+    values = stated(fields)
+    if isinstance(values.get("tags"), list):  # A lone tag that looks like JSON must stay text.
+        values["tags"] = json_text(texts(values["tags"]))
     return {
-        name: [
-            (item if isinstance(item, str) else json_text(item)).encode(errors="replace")
-            for item in (value if isinstance(value, list) else [value])
-        ]
-        for name, value in stated(fields).items()
+        name: [text.encode(errors="replace") for text in texts(value)]
+        for name, value in values.items()
     }
 
 

@@ -1,10 +1,19 @@
 """The multipart form of a file upload: the declaration, the files, and how to read them."""
 
+from contextlib import suppress
 from dataclasses import fields
 from typing import Annotated, Any, get_type_hints
 
 from fastapi import UploadFile
-from pydantic import ConfigDict, Field, Json, WithJsonSchema, create_model
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Json,
+    TypeAdapter,
+    WithJsonSchema,
+    create_model,
+)
 
 from stackledger.readers import ReadOptions, Source, read_id_list
 from stackledger.schemas.common import Name
@@ -17,6 +26,14 @@ _READ_FIELDS: dict[str, Any] = {
     for field in fields(ReadOptions)
     if field.name not in Declaration.model_fields
 }
+_JSON_TAGS: TypeAdapter[Any] = TypeAdapter(list[str] | dict[str, Any])
+
+
+def _tags_of(texts: list[str]) -> Any:
+    with suppress(ValueError):
+        (only,) = texts
+        return _JSON_TAGS.validate_json(only)
+    return texts
 
 
 class FileDeclaration(Declaration):
@@ -35,7 +52,10 @@ class FileDeclaration(Declaration):
     )
 
     file: list[UploadFile] = Field(min_length=1)
-    tags: list[Name] = Field(default=[], max_length=100)
+    tags: Annotated[
+        Annotated[list[Name], Field(max_length=100)] | dict[Name, Name],
+        BeforeValidator(_tags_of, json_schema_input_type=list[Name]),
+    ] = Field(default=[], description="A tag; repeatable. Or all tags as one JSON object or array")
     provenance: Annotated[Json[dict[str, Any]], _AS_JSON] = Field("{}", validate_default=True)
     supersedes: Annotated[Json[Supersedes] | None, _AS_JSON] = None
     challenges: Annotated[Json[Budget] | None, _AS_JSON] = None

@@ -1,6 +1,7 @@
 import gzip
 import io
 import tracemalloc
+from datetime import date
 
 import httpx
 import numpy as np
@@ -132,6 +133,16 @@ def test_a_form_takes_plain_tags_in_repeated_fields(client, tags):
     assert response.json()["tags"] == tags
 
 
+@pytest.mark.parametrize(
+    "table", [pd.DataFrame, pl.DataFrame, pa.table, lambda ids: np.c_[ids["id"]]]
+)
+@pytest.mark.parametrize("ids", [["s1", "s2"], [7, 8], [date(2026, 1, 5), date(2026, 1, 6)]])
+def test_trained_on_takes_the_values_of_a_single_column(table, ids):
+    with open_form(FRAME, DECLARED | {"trained_on": table({"id": ids})}) as form:
+        _, file = dict(form["files"])["trained_on_file"]
+        assert file.read().decode().splitlines() == [str(each) for each in ids]
+
+
 def test_row_numbers_are_no_ids(client):
     with pytest.warns(NoIdsWarning, match="subjects"):
         matrix = client.upload(pd.DataFrame(COLUMNS).sample(frac=1, random_state=0), **DECLARED)
@@ -155,6 +166,8 @@ def test_a_dry_run_stores_nothing(client):
         (FRAME, {"row_weights": pd.Series(1.0, FRAME.index[::-1])}, "another order"),
         (FRAME, {"cohrot": "a"}, "cohrot"),
         (FRAME, {"tags": {"fold": 1}}, "tags"),
+        (FRAME, {"trained_on": FRAME}, "one column of ids"),
+        (FRAME, {"trained_on": VALUES}, "one column of ids"),
         (FRAME, {"scale": None}, "`scale` is required"),
         ("no such file.csv", {}, "Cannot read"),
         (io.BytesIO(b"A\n-1\n"), {"subjects": ["s1"]}, "beside a file"),

@@ -23,6 +23,15 @@ def id_list_part(ids: Any, opened: ExitStack) -> NamedFile:
     """From a file with an id on each line, or from the ids themselves."""
     if is_file(ids):
         return file_part(ids, opened)
+    if len(shape := getattr(ids, "shape", ())) > 1:
+        if shape[1:] != (1,):
+            raise InvalidInputError(
+                f"`trained_on` has shape {shape}, and takes one column of ids. Select that column, "
+                "or join the parts of each id with `/`."
+            )
+        import numpy as np
+
+        ids = np.asarray(ids)[:, 0]
     csv.writer(text := io.StringIO()).writerows([cell] for cell in ids)
     return "file", io.BytesIO(text.getvalue().encode())
 

@@ -6,13 +6,18 @@ from contextlib import contextmanager
 from polars.exceptions import PanicException
 
 from stackledger.errors import InvalidInputError, StackledgerError
+from stackledger.wording import listing
 
 _LONGEST_QUOTE = 40
 _LONGEST_LIST = 8
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+
 def quoted(text: str) -> str:
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+    return repr(_shortened(text))
 
 
 def quoted_cell(text: str) -> str:
@@ -22,9 +27,7 @@ def quoted_cell(text: str) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(quoted(name) for name in names[:_LONGEST_LIST])
-    hidden = len(names) - _LONGEST_LIST
-    return f"{shown} and {hidden} more" if hidden > 0 else shown
+    return listing([_shortened(name) for name in names], _LONGEST_LIST)
 
 
 @contextmanager

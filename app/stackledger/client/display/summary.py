@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from stackledger.client.display.escaping import printable
+from stackledger.wording import figure
 
 DIGITS = 5
 
@@ -41,7 +42,7 @@ def cell_text(value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case float():
-            return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.{DIGITS}g}"
+            return figure(value, DIGITS)
         case datetime():
             return f"{value:%Y-%m-%d %H:%M:%S}Z"
         case Mapping():
@@ -68,6 +69,6 @@ def _column_texts(cells: Sequence[Any]) -> list[str]:
         if not isinstance(cell, float) or cell == 0:
             return cell_text(cell)
         # Only an exact zero may look like one.
-        return f"{cell:.2g}" if abs(cell) < 10 ** (1 - decimals) else f"{cell:,.{decimals}f}"
+        return figure(cell, 2) if abs(cell) < 10 ** (1 - decimals) else f"{cell:,.{decimals}f}"
 
     return [text(cell) for cell in cells]

@@ -7,6 +7,7 @@ from typing import Any
 
 from stackledger.schemas.common import Recorded
 from stackledger.schemas.matrices import Matrix
+from stackledger.wording import figure
 
 Numeric = float | str | None
 
@@ -29,16 +30,9 @@ def as_float(value: Numeric) -> float | None:
 def number(value: Numeric) -> str:
     if (x := as_float(value)) is None:
         return UNDEFINED
-    size = abs(x)
-    if size == 0:
-        return "0"
-    if math.isinf(x):
-        text = "∞"
-    elif not 1e-3 <= size < 1e10:
-        text = f"{size:.2e}".replace("e-", f"e{MINUS}")
-    else:
-        text = f"{size:,.{3 if size < 10 else 2 if size < 1e5 else 0}f}"
-    return MINUS + text if x < 0 else text
+    # Ordinary sizes keep their trailing zeros, so that they line up in a column.
+    text = f"{x:,.{3 if abs(x) < 10 else 2}f}" if 1e-3 <= abs(x) < 1e5 else figure(x or 0, 3)
+    return text.replace("-", MINUS).replace("inf", "∞")
 
 
 def signed(value: Numeric) -> str:

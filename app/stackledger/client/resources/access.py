@@ -23,6 +23,7 @@ class Access(Connection):
         return self._write(Project, "POST", api_path("projects"), body, repeatable=True)
 
     def projects(self, limit: int | None = None) -> Iterator[Project]:
+        """Newest first. A token that belongs to a project sees only that one."""
         return self._pages(Project, api_path("projects"), limit)
 
     def create_token(
@@ -43,6 +44,7 @@ class Access(Connection):
         return self._write(IssuedToken, "POST", api_path("tokens"), body, repeatable=False)
 
     def tokens(self, limit: int | None = None) -> Iterator[Token]:
+        """Newest first, revoked and expired ones included, and never their secrets."""
         return self._pages(Token, api_path("tokens"), limit, project=self.project)
 
     def revoke_token(self, token: str | Token) -> Token:

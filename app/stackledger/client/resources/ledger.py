@@ -15,7 +15,10 @@ class Ledger(Connection):
         concerns: str | Recorded | None = None,
         limit: int | None = None,
     ) -> Iterator[Entry]:
-        """The project's entries, newest first, refusals included."""
+        """The project's entries, newest first, refusals included.
+
+        `action` keeps one kind of entry, and `concerns` those about one record or its id.
+        """
         query = {"action": action, "concerns": None if concerns is None else id_of(concerns)}
         return self._pages(Entry, api_path("ledger"), limit, **self._scoped(query))
 

@@ -40,6 +40,7 @@ class Registry(Connection):
         return self._write(AliasMove, "PUT", path, body, repeatable=False, project=project)
 
     def remove_alias(self, name: str, alias: str, *, reason: str | None = None) -> AliasMove:
+        """The version stays. The result has `version` None, and names it in `previous_version`."""
         path = api_path("registry", name, "aliases", alias)
         return self._write(
             AliasMove, "DELETE", path, repeatable=False, project=self.project, reason=reason
@@ -67,10 +68,12 @@ class Registry(Connection):
     def registry(
         self, *, include_archived: bool = False, limit: int | None = None
     ) -> Iterator[RegistryEntry]:
+        """The project's registered names, newest first: all of them, or at most `limit`."""
         query = self._scoped({"include_archived": include_archived})
         return self._pages(RegistryEntry, api_path("registry"), limit, **query)
 
     def get_entry(self, name: str) -> RegistryEntry:
+        """A name's latest version number and its aliases. `lookup` gives the weights."""
         return self._get(RegistryEntry, api_path("registry", name), project=self.project)
 
     def change_entry(
@@ -89,11 +92,13 @@ class Registry(Connection):
         )
 
     def versions(self, name: str, limit: int | None = None) -> Iterator[Version]:
+        """Each version of `name` with its weights and standing, newest first."""
         path = api_path("registry", name, "versions")
         return self._pages(Version, path, limit, project=self.project)
 
     def alias_history(
         self, name: str, alias: str | None = None, limit: int | None = None
     ) -> Iterator[AliasMove]:
+        """Every move and removal of `alias`, or of all aliases of `name`, newest first."""
         path = api_path("registry", name, "history")
         return self._pages(AliasMove, path, limit, project=self.project, alias=alias)

@@ -4,12 +4,12 @@ from unittest.mock import Mock
 
 from stackledger.client.display.escaping import printable
 from stackledger.client.display.progress import progress_bar
-from stackledger.client.display.summary import Table
+from stackledger.client.display.summary import ShownTable
 
 
 def test_a_column_shares_its_decimals_and_only_zero_looks_like_zero():
     cells = [0.5, 0.0619, 3.2e-30, 0.0, -math.inf, None, (0.25, 1.0)]
-    texts = [text for (text,) in Table(["weight"], [[cell] for cell in cells]).texts()]
+    texts = [text for (text,) in ShownTable(["weight"], [[cell] for cell in cells]).texts()]
     assert texts == ["0.5000", "0.0619", "3.2e-30", "0", "-inf", "", "0.2500 to 1.0000"]
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 from tests.harness import names, ok, refused, scores
 
 
-def test_a_fit_is_stored_with_its_provenance_and_a_repeat_returns_it(api):
+def test_a_fit_is_stored_with_its_provenance(api):
     matrix = api.upload(scores(1))
     fit = ok(api.try_fit(matrix, name="first", tags=["pk"], provenance={"git": "abc"}), 201)
     assert ok(api.get(f"/v1/fits/{fit['id']}")) == fit
@@ -15,9 +15,17 @@ def test_a_fit_is_stored_with_its_provenance_and_a_repeat_returns_it(api):
     assert (provenance["matrix_sha256"], provenance["caller"]) == (matrix["sha256"], {"git": "abc"})
     assert (provenance["seed"], provenance["versions"]["scipy"]) == (0, scipy.__version__)
 
+
+def test_the_same_request_in_other_words_returns_the_stored_fit(api):
+    matrix = api.upload(scores(1))
+    fit = api.fit(matrix, name="first", tags=["pk"], provenance={"git": "abc"})
     same = {"method": "stacking", "seed": 0, "models": names(4)[::-1], "name": "second"}
     assert ok(api.try_fit(matrix, **same), 200) == fit
-    ok(api.try_fit(matrix, seed=1), 201)
+
+
+def test_another_seed_makes_another_fit(api):
+    matrix = api.upload(scores(1))
+    assert ok(api.try_fit(matrix, seed=1), 201)["id"] != ok(api.try_fit(matrix), 201)["id"]
 
 
 def test_the_certificate_is_that_of_the_returned_weights(api):
@@ -104,28 +112,49 @@ def test_declared_weights_have_no_objective_and_no_analyses(api):
     assert fit["weights"] == approx({"A": 0.25, "B": 0.75})
     assert (fit["declared"], fit["objective"], fit["certificate"]) == (True, None, None)
     refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="bootstrap"), 422)
-    refused(api.post("/v1/fits", **target), 422)
+
+
+def test_a_fit_needs_a_matrix_or_declared_weights(api):
+    refused(api.post("/v1/fits", **api.scoped(unit="subject", scale="log_density")), 422)
+
+
+NORMALS = {"models": ["B", "A"], "means": [[4, 0]], "variances": [[4, 1]]}
+DRAWS = {"A": [[1, 2]] * 8, "B": [[5, 6]] * 8, "C": None}
+
+
+def predictions_of(api, **weights):
+    return f"/v1/fits/{api.declare(weights)['id']}/predictions"
 
 
 def test_a_mixture_of_normals_has_its_own_moments_and_quantiles(api):
-    path = f"/v1/fits/{api.declare({'A': 0.25, 'B': 0.75})['id']}/predictions"
-    normals = {"models": ["B", "A"], "means": [[4, 0]], "variances": [[4, 1]]}
-    mixture = ok(api.post(path, **normals, quantiles=[0.5], interval=0.9))
+    path = predictions_of(api, A=0.25, B=0.75)
+    mixture = ok(api.post(path, **NORMALS, quantiles=[0.5], interval=0.9))
     assert [mixture[key][0] for key in ("mean", "within", "between")] == approx([3, 3.25, 3])
     points = np.array([*mixture["quantiles"][0], *mixture["interval"][0]])
     cdf = 0.25 * stats.norm.cdf(points) + 0.75 * stats.norm.cdf(points, 4, 2)
     assert cdf == approx([0.5, 0.05, 0.95])
-    refused(api.post(path, **normals, count=3), 422)
-    refused(api.post(path, models=["A"], values=[[-1]]), 422)
 
 
 def test_blended_draws_keep_whole_trajectories(api):
-    path = f"/v1/fits/{api.declare({'A': 0.25, 'B': 0.75, 'C': 0})['id']}/predictions"
-    draws = {"A": [[1, 2]] * 8, "B": [[5, 6]] * 8, "C": None}
-    blend = ok(api.post(path, draws=draws, seed=4))
+    blend = ok(api.post(predictions_of(api, A=0.25, B=0.75, C=0), draws=DRAWS, seed=4))
     assert sorted(blend["draws"]) == [[1, 2]] * 2 + [[5, 6]] * 6
-    assert ok(api.post(path, draws=draws, seed=4)) == blend
-    refused(api.post(path, draws=draws, count=10**12), 422)
+
+
+def test_a_seed_gives_the_same_blend_again(api):
+    path = predictions_of(api, A=0.25, B=0.75, C=0)
+    assert ok(api.post(path, draws=DRAWS, seed=4)) == ok(api.post(path, draws=DRAWS, seed=4))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(NORMALS | {"count": 3}, id="a count without draws"),
+        pytest.param({"models": ["A"], "values": [[-1]]}, id="a weighted model left out"),
+        pytest.param({"draws": DRAWS, "count": 10**12}, id="too many draws"),
+    ],
+)
+def test_a_prediction_that_cannot_be_made_is_refused(api, body):
+    refused(api.post(predictions_of(api, A=0.25, B=0.75, C=0), **body), 422)
 
 
 def test_two_fits_are_compared(api):

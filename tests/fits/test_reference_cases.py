@@ -32,7 +32,7 @@ def pair(api, case, suffix="", **fields):
         ("digits", "_log", CLASSES),
     ],
 )
-def test_log_score_cases(api, case, suffix, fields):
+def test_log_scores_give_the_reference_weights_and_test_score(api, case, suffix, fields):
     stacking, test = pair(api, case, suffix, **fields)
     fit, reference = api.fit(stacking), expected(case)
     assert fit["weights"] == approx(reference["weights"], abs=1e-6)
@@ -47,21 +47,27 @@ def test_log_score_cases(api, case, suffix, fields):
     assert equal["standard_error"] == approx(standard_error, abs=1e-5)
 
 
-def test_remifentanil_in_other_units_summed_and_without_its_jacobian(api):
-    reference, folder = expected("pk_remifentanil"), DATA / "pk_remifentanil"
-    for matrix in (
-        api.upload_files(folder / "stacking_mol_per_litre.csv"),
-        pair(api, "pk_remifentanil_conditional", aggregate="sum")[0],
-    ):
-        fit = api.fit(matrix)
-        assert fit["weights"] == approx(reference["weights"], abs=1e-6)
-        assert not [w for w in fit["warnings"] if "scale" in w["code"]]
-    wrong = api.fit(api.upload_files(folder / "stacking_missing_jacobian.csv"))
-    assert wrong["weights"] == approx(reference["stacking_missing_jacobian"]["weights"], abs=1e-6)
-    assert [w for w in wrong["warnings"] if "scale" in w["code"]]
+@pytest.mark.parametrize(
+    ("file", "fields"),
+    [
+        pytest.param("pk_remifentanil/stacking_mol_per_litre.csv", {}, id="in other units"),
+        pytest.param("pk_remifentanil_conditional/stacking.csv", {"aggregate": "sum"}, id="summed"),
+    ],
+)
+def test_remifentanil_in_another_form_keeps_its_weights(api, file, fields):
+    fit = api.fit(api.upload_files(DATA / file, **fields))
+    assert fit["weights"] == approx(expected("pk_remifentanil")["weights"], abs=1e-6)
+    assert not [w for w in fit["warnings"] if "scale" in w["code"]]
 
 
-def test_theophylline(api):
+def test_remifentanil_without_its_jacobian_is_flagged(api):
+    fit = api.fit(api.upload_files(DATA / "pk_remifentanil/stacking_missing_jacobian.csv"))
+    reference = expected("pk_remifentanil")["stacking_missing_jacobian"]
+    assert fit["weights"] == approx(reference["weights"], abs=1e-6)
+    assert [w for w in fit["warnings"] if "scale" in w["code"]]
+
+
+def test_theophylline_left_out_by_subject_gives_the_reference_weights(api):
     fit = api.fit(api.upload_files(DATA / "pk_theoph_loso/stacking.csv", scheme="loso"))
     assert fit["weights"] == approx(expected("pk_theoph_loso")["weights"], abs=1e-6)
 
@@ -140,13 +146,15 @@ def test_claim_counts_under_poisson_deviance(api):
 TOOL = {"scale": "minus_two_log", "scheme": "holdout"}
 
 
-def test_nonmem_and_monolix_files(api):
+def test_nonmem_files_give_the_reference_weights(api):
     reference = expected("nonmem")
     files = [DATA / f"nonmem/{model}.phi" for model in reference["weights"]]
     fit = api.fit(api.upload_files(*files, **TOOL))
     assert fit["weights"] == approx(reference["weights"], abs=1e-6)
     assert fit["objective"] == approx(reference["objective"])
 
+
+def test_monolix_files_give_the_reference_weights(api):
     files = sorted((DATA / "monolix").glob("warfarin*"))
     weights = api.fit(api.upload_files(*files, **TOOL))["weights"]
     assert list(weights.values()) == approx(list(expected("monolix")["weights"].values()), abs=1e-6)

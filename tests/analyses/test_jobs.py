@@ -31,20 +31,26 @@ def uninterrupted():
     return in_process(LONG_JOB, "bootstrap", replicates=LONG_JOB_REPLICATES)
 
 
-def test_every_kind_runs_inside_the_server(live_server):
-    api = live_server.in_new_project("analyses")
+@pytest.mark.parametrize("kind", ["bootstrap", "influence", "drop_model", "cross_validation"])
+def test_the_server_gives_the_result_that_the_library_does(live_server, kind):
+    api = live_server.in_new_project(f"analyses-{kind}")
     values = scores(2)
-    fit = api.fit(api.upload(values))
-    for kind in ("bootstrap", "influence", "drop_model", "cross_validation"):
-        done = api.finished(api.start_analysis(fit, kind))
-        assert (done["status"], done["progress"]) == ("done", 1)
-        assert done["result"] == in_process(values, kind)
-    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="total_profile"), 422)
+    done = api.finished(api.start_analysis(api.fit(api.upload(values)), kind))
+    assert (done["status"], done["progress"]) == ("done", 1)
+    assert done["result"] == in_process(values, kind)
 
-    y = values @ [0.5, 0.5, 0.25, 0]
-    fit = api.fit(api.upload(values, scale="prediction", y=y))
+
+def test_a_total_profile_finds_the_sum_of_the_true_weights(live_server):
+    api = live_server.in_new_project("profiling")
+    values = scores(2)
+    fit = api.fit(api.upload(values, scale="prediction", y=values @ [0.5, 0.5, 0.25, 0]))
     profile = api.finished(api.start_analysis(fit, "total_profile", totals=[1, 1.25, 1.5]))
     assert profile["result"]["best_total"] == approx(1.25)
+
+
+def test_a_total_profile_of_scores_is_refused(api):
+    fit = api.fit(api.upload(scores(2)))
+    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="total_profile"), 422)
 
 
 def test_a_running_analysis_can_be_cancelled(live_server):
@@ -68,14 +74,17 @@ def test_an_analysis_killed_with_its_server_finishes_after_a_restart(deployment,
 
 def test_another_worker_takes_over_from_one_that_was_stopped(service, deployment, uninterrupted):
     fit = service.fit(service.upload(LONG_JOB))
-    doomed = service.upload(scores(3))
-    failing = service.start_analysis(service.fit(doomed), "influence")
-    service.erase(doomed)
     worker = deployment.spawn("worker")
     analysis = service.running_bootstrap(fit)
     worker.terminate()
     assert worker.wait(30) == 0
     deployment.spawn("worker", worker_timeout_seconds=1)
     assert service.finished(analysis)["result"] == uninterrupted
-    failed = service.analysis(failing)
+
+
+def test_an_analysis_fails_if_its_matrix_is_erased_while_it_waits(service, deployment):
+    matrix = service.upload(scores(3))
+    analysis = service.start_analysis(service.fit(matrix), "influence")
+    service.erase(matrix)
+    failed = deployment.app(run_jobs=True).finished(analysis)
     assert (failed["status"], failed["error"]["code"]) == ("failed", "erased")

@@ -48,8 +48,14 @@ def test_a_malformed_body_is_a_plain_422(shared_service, body):
 
 def test_errors_do_not_echo_the_body(shared_service):
     assert "1234" not in shared_service.try_upload([[-1.1234, -2]], role="tset").text
+
+
+def test_json_without_its_content_type_is_told_of_the_header(shared_service):
     plain = shared_service.send("POST", "/v1/fits", content=json.dumps({"matrix_id": "x"}))
     assert "Content-Type" in refused(plain, 422)["detail"]
+
+
+def test_an_unknown_path_is_a_problem_like_any_other(shared_service):
     refused(shared_service.get("/v1/nothing"), 404)
 
 
@@ -64,12 +70,16 @@ def test_heavy_requests_past_the_limit_are_told_when_to_retry(deployment):
     api.fit(matrix)
 
 
-def test_the_queue_and_replicates_are_bounded(deployment):
-    api = deployment.app(max_queued_analyses=1, max_replicates=100)
+def test_replicates_past_the_limit_are_refused(deployment):
+    api = deployment.app(max_replicates=100)
     fit = api.fit(api.upload(scores(1)))
-    path = f"/v1/fits/{fit['id']}/analyses"
-    refused(api.post(path, kind="bootstrap", replicates=101), 413)
+    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="bootstrap", replicates=101), 413)
+
+
+def test_a_full_queue_takes_no_analysis_until_one_is_cancelled(deployment):
+    api = deployment.app(max_queued_analyses=1)
+    fit = api.fit(api.upload(scores(1)))
     waiting = api.start_analysis(fit, "influence")
-    refused(api.post(path, kind="drop_model"), 503, "busy")
+    refused(api.post(f"/v1/fits/{fit['id']}/analyses", kind="drop_model"), 503, "busy")
     assert ok(api.send("DELETE", f"/v1/analyses/{waiting['id']}"))["status"] == "cancelled"
     api.start_analysis(fit, "drop_model")

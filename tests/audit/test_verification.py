@@ -8,16 +8,21 @@ from sqlalchemy import exc
 from tests.harness import ok, scores
 
 
+def make_history(api):
+    """Seven entries, of which the third has nothing to do with the fit that is returned."""
+    stacking, test = api.upload(scores(1)), api.upload(scores(2), "test")
+    api.upload(scores(2)[:5])
+    fit = api.fit(stacking)
+    api.evaluate(fit, test)
+    api.register("pk", fit)
+    ok(api.try_alias("pk", "champion", version=1))
+    assert api.verification()["valid"]
+    return fit
+
+
 @pytest.fixture
 def history(service):
-    stacking, test = service.upload(scores(1)), service.upload(scores(2), "test")
-    service.upload(scores(2)[:5])
-    fit = service.fit(stacking)
-    service.evaluate(fit, test)
-    service.register("pk", fit)
-    ok(service.try_alias("pk", "champion", version=1))
-    assert service.verification()["valid"]
-    return fit
+    return make_history(service)
 
 
 def as_owner(deployment, *statements):
@@ -89,13 +94,18 @@ def test_the_database_refuses_to_change_entries(deployment, history):
             connection.exec_driver_sql(statement)
 
 
-def test_an_export_can_be_checked_without_the_service(service, history):
+def test_an_export_holds_the_fit_and_the_entries_that_concern_it(service, history):
     export = ok(service.get(f"/v1/fits/{history['id']}/export"))
     assert export["fit"] == history
     assert export["registry"] == [{"name": "pk", "version": 1, "aliases": ["champion"]}]
     assert export["matrix"]["sha256"] == history["provenance"]["matrix_sha256"]
     assert [entry["seq"] for entry in export["ledger"]] == [1, 2, 4, 5, 6, 7]
     assert export["ledger_head"]["hash"] == export["ledger"][-1]["hash"]
+
+
+def test_the_hashes_of_an_export_can_be_checked_without_the_service(api):
+    export = ok(api.get(f"/v1/fits/{make_history(api)['id']}/export"))
+    assert export["ledger"]
 
     def compact(value, **options):
         return json.dumps(value, separators=(",", ":"), ensure_ascii=False, **options)

@@ -18,12 +18,22 @@ def look_up(api, ref, headers=None, **query):
     return api.send("GET", f"/v1/registry/pk/{ref}", headers, params=api.scoped(**query))
 
 
-def test_versions_resolve_and_a_registered_fit_keeps_its_number(api, fits):
+def test_a_fit_that_is_registered_again_keeps_its_number(api, fits):
     assert ok(api.post("/v1/registry/pk/versions", fit_id=fits[1]["id"]), 200)["version"] == 2
     assert ok(look_up(api, "latest"))["fit_id"] == fits[2]["id"]
+
+
+def test_a_version_is_found_by_its_number_or_as_the_latest(api, fits):
     assert ok(look_up(api, "1"))["weights"] == fits[0]["weights"]
+    assert ok(look_up(api, "latest"))["fit_id"] == fits[2]["id"]
+
+
+def test_an_unknown_number_or_alias_is_not_found(api, fits):
     for missing in ("0", "4", "9" * 30, "champion"):
         refused(look_up(api, missing), 404)
+
+
+def test_versions_are_paged_newest_first(api, fits):
     assert [v["version"] for v in api.items("/v1/registry/pk/versions", limit=2)] == [3, 2, 1]
 
 
@@ -35,27 +45,50 @@ def test_a_listed_version_is_the_one_that_a_lookup_gives(api, fits):
     assert listed[2]["evaluations"][0]["score"] == "-Infinity"
 
 
-def test_aliases_compare_and_set_and_keep_their_history(api, fits):
-    first = ok(api.try_alias("pk", "champion", version=1, expected_version=0, reason="start"))
-    second = ok(api.try_alias("pk", "champion", version=2, expected_version=1))
+@pytest.fixture
+def moves(api, fits):
+    """The champion was version 1, and is now version 2."""
+    return [
+        ok(api.try_alias("pk", "champion", version=1, expected_version=0, reason="start")),
+        ok(api.try_alias("pk", "champion", version=2, expected_version=1)),
+    ]
+
+
+def remove_champion(api):
+    ok(api.send("DELETE", "/v1/registry/pk/aliases/champion", params=api.scoped()))
+
+
+def test_an_alias_does_not_move_for_a_caller_who_missed_its_last_move(api, moves):
     stale = api.try_alias("pk", "champion", version=3, expected_version=1)
     assert refused(stale, 409, "alias-moved")["current_version"] == 2
+    assert len(api.items("/v1/registry/pk/history")) == len(moves)
+
+
+def test_an_alias_needs_a_version_that_exists(api, fits):
     refused(api.try_alias("pk", "champion", version=4), 404)
+
+
+def test_an_alias_cannot_take_a_reserved_name(api, fits):
     for reserved in ("latest", "12", "history"):
         refused(api.try_alias("pk", reserved, version=1), 422)
 
-    ok(api.send("DELETE", "/v1/registry/pk/aliases/champion", params=api.scoped()))
+
+def test_a_removed_alias_is_found_only_as_of_an_earlier_time(api, moves):
+    remove_champion(api)
     refused(look_up(api, "champion"), 404)
-    assert [
-        ok(look_up(api, "champion", as_of=m["created_at"]))["version"] for m in (first, second)
-    ] == [1, 2]
+    then = [ok(look_up(api, "champion", as_of=move["created_at"])) for move in moves]
+    assert [found["version"] for found in then] == [1, 2]
+
+
+def test_nothing_is_found_as_of_a_time_before_the_first_version(api, fits):
     refused(look_up(api, "latest", as_of="2020-01-01T00:00:00"), 404)
+
+
+def test_the_history_has_every_move_with_its_actor_and_reason(api, moves):
+    remove_champion(api)
     history = api.items("/v1/registry/pk/history")
-    assert [(m["previous_version"], m["version"]) for m in history] == [
-        (2, None),
-        (1, 2),
-        (None, 1),
-    ]
+    steps = [(move["previous_version"], move["version"]) for move in history]
+    assert steps == [(2, None), (1, 2), (None, 1)]
     assert (history[-1]["actor"], history[-1]["reason"]) == ("local", "start")
 
 

@@ -28,24 +28,48 @@ def test_an_upload_a_fit_and_an_evaluation_return_the_tags_they_were_given(clien
     assert stacking.tags == fit.tags == client.evaluate(fit, test, tags=tags).tags == tags
 
 
-def test_each_refusal_has_its_class(client):
-    stacking, test = upload(client, 1), upload(client, 2, "test")
-    fit = client.fit(stacking)
+def test_downloading_a_sealed_test_set_raises_sealed(client):
+    test = upload(client, 2, "test")
     with pytest.raises(public.SealedError):
         client.download(test)
+
+
+def test_evaluating_on_a_stacking_set_raises_not_a_test_set(client):
+    fit = client.fit(stacking := upload(client, 1))
     with pytest.raises(public.NotATestSetError):
         client.evaluate(fit, stacking)
+
+
+def test_fitting_on_a_test_set_raises_would_spend_with_its_facts(client):
+    test = upload(client, 2, "test")
     with pytest.raises(public.WouldSpendTestSetError) as refusal:
         client.fit(test)
     assert (refusal.value.status, refusal.value.facts["test_sets"]) == (409, [test.id])
+
+
+def test_evaluating_without_a_weighted_model_raises_incompatible(client):
+    fit, test = declare(client, {"other": 1}), upload(client, 2, "test")
     with pytest.raises(public.IncompatibleTestSetError):
-        client.evaluate(declare(client, {"other": 1}), test)
-    assert client.evaluate(fit, test).look == 1
+        client.evaluate(fit, test)
+
+
+def test_evaluating_a_late_fit_raises_changed_after_look(client):
+    stacking, test = upload(client, 1), upload(client, 2, "test")
+    assert client.evaluate(client.fit(stacking), test).look == 1
+    late = client.fit(stacking, method="equal")
     with pytest.raises(public.ChangedAfterLookError):
-        client.evaluate(client.fit(stacking, method="equal"), test)
+        client.evaluate(late, test)
+
+
+def test_evaluating_after_a_spend_raises_test_set_spent(client):
+    fit, test = client.fit(upload(client, 1)), upload(client, 2, "test")
     client.fit(test, spend=test, reason="final refit")
     with pytest.raises(public.TestSetSpentError):
         client.evaluate(fit, test)
+
+
+def test_withdrawing_a_fitted_matrix_raises_matrix_in_use(client):
+    client.fit(stacking := upload(client, 1))
     with pytest.raises(public.MatrixInUseError):
         client.withdraw(stacking, "too late")
 
@@ -81,16 +105,28 @@ def test_a_lookup_follows_its_alias(client):
         client.set_alias("pk", "champion", first, expected_version=0)
 
 
-def test_predictions_match_columns_by_name(client):
-    fit = declare(client, pd.Series({"A": 0.4, "B": 0.6}))
-    assert client.predict(fit, pd.DataFrame({"B": [0.3], "A": [0.7]})).values == pytest.approx(
-        [0.46]
-    )
-    impossible = client.predict(fit, np.full((1, 2), -np.inf), ["A", "B"], scale="log_density")
+@pytest.fixture
+def mix(client):
+    return declare(client, pd.Series({"A": 0.4, "B": 0.6}))
+
+
+def test_predictions_match_columns_by_name(client, mix):
+    frame = pd.DataFrame({"B": [0.3], "A": [0.7]})
+    assert client.predict(mix, frame).values == pytest.approx([0.46])
+
+
+def test_minus_infinity_travels_to_the_service_and_back(client, mix):
+    impossible = client.predict(mix, np.full((1, 2), -np.inf), ["A", "B"], scale="log_density")
     assert impossible.values == [-np.inf]
-    mixture = client.predict(fit, means={"A": [0], "B": [5]}, variances={"A": [1], "B": [1]})
+
+
+def test_means_and_variances_by_model_give_the_mixtures_variance(client, mix):
+    mixture = client.predict(mix, means={"A": [0], "B": [5]}, variances={"A": [1], "B": [1]})
     assert mixture.variance == pytest.approx([7])
-    drawn = client.predict(fit, draws={"A": np.zeros((5, 2)), "B": np.ones((5, 2))}, count=5)
+
+
+def test_arrays_of_draws_are_blended_by_weight(client, mix):
+    drawn = client.predict(mix, draws={"A": np.zeros((5, 2)), "B": np.ones((5, 2))}, count=5)
     assert drawn.counts == {"A": 2, "B": 3}
 
 
@@ -115,19 +151,29 @@ def test_a_wait_ends_on_a_timeout_or_a_cancellation(client):
         client.wait(analysis)
 
 
-def test_the_git_commit_is_provenance(client, tmp_path, monkeypatch):
-    def git(*arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        return subprocess.check_output(["git", *identity, *arguments], text=True).strip()
+def git(*arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    return subprocess.check_output(["git", *identity, *arguments], text=True).strip()
 
+
+@pytest.fixture
+def commit(tmp_path, monkeypatch):
+    """The head of a repository that is the working folder, and has an edit since."""
     monkeypatch.chdir(tmp_path)
     git("init", "-q")
     (tmp_path / "model.py").write_text("first")
     git("add", ".")
     git("commit", "-qm", "Start", "--no-gpg-sign")
     (tmp_path / "model.py").write_text("second")
+    return git("rev-parse", "HEAD")
+
+
+def test_the_git_commit_is_provenance(client, commit):
     recorded = upload(client, 1, provenance={"run": 7}).provenance
-    assert recorded == {"git_commit": git("rev-parse", "HEAD"), "git_dirty": True, "run": 7}
+    assert recorded == {"git_commit": commit, "git_dirty": True, "run": 7}
+
+
+def test_a_client_can_keep_the_git_commit_to_itself(client, commit):
     with Client(record_git=False) as discreet:
         assert upload(discreet, 2).provenance == {}
 
@@ -152,7 +198,7 @@ def test_users_text_is_shown_as_text(client):
         assert "\x1b" not in text
 
 
-def test_tokens(tmp_path, monkeypatch):
+def test_tokens_close_the_service_and_admit_by_role_until_revoked(tmp_path, monkeypatch):
     monkeypatch.delenv("STACKLEDGER_PROJECT", raising=False)
     with Deployment("sqlite", tmp_path) as deployment:
         url = deployment.server(run_jobs=False).url

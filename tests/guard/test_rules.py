@@ -51,15 +51,25 @@ def test_a_test_set_uploaded_after_a_fit_on_its_units_is_spent_from_the_start(ap
 
 def test_fits_recorded_before_the_first_look_get_numbered_looks(api, job):
     fit, test = job
-    stacking = {"id": fit["matrix_id"]}
-    rival = api.fit(stacking, method="equal")
+    rival = api.fit({"id": fit["matrix_id"]}, method="equal")
     first, second = api.evaluate(fit, test), api.evaluate(rival, test)
     assert (first["look"], second["look"]) == (1, 2)
     assert [e["looks_since"] for e in api.items("/v1/evaluations")] == [0, 1]
 
+
+def test_weights_from_after_the_first_look_are_refused_whether_fitted_or_declared(api, job):
+    fit, test = job
+    stacking = {"id": fit["matrix_id"]}
+    rival = api.fit(stacking, method="equal")
+    first, _ = api.evaluate(fit, test), api.evaluate(rival, test)
     for late in (api.fit(stacking, method="best"), api.declare({"m0": 1})):
         problem = refused(api.try_evaluate(late, test), 409, "changed-after-look")
         assert first["id"] in problem["detail"]
+
+
+def test_units_that_are_scored_again_after_a_look_stay_opened(api, job):
+    fit, test = job
+    api.evaluate(fit, test)
     rescored = api.upload(scores(3), "test", subjects=range(100, 130))
     assert rescored["state"] == "opened"
     refused(api.try_evaluate(fit, rescored), 409, "changed-after-look")
@@ -125,10 +135,17 @@ def test_incompatible_test_sets_stay_sealed(api, fields):
 
 def test_models_are_matched_by_name_and_a_zero_weight_may_be_missing(api):
     fit = api.declare({"A": 0.5, "B": 0.5, "C": 0})
-    test = api.upload([[0.9, 0.2, 0.6], [0, 0, 0]], "test", models=["D", "B", "A"], scale="density")
+    test = api.upload([[0.9, 0.2, 0.6]], "test", models=["D", "B", "A"], scale="density")
+    evaluation = api.evaluate(fit, test)
+    assert evaluation["score"] == approx(np.log(0.4))
+    assert {comparison["against"] for comparison in evaluation["comparisons"]} == {"A", "B"}
+
+
+def test_a_test_row_that_every_model_rules_out_is_counted_as_impossible(api):
+    fit = api.declare({"A": 0.5, "B": 0.5})
+    test = api.upload([[0.6, 0.2], [0, 0]], "test", models=["A", "B"], scale="density")
     evaluation = api.evaluate(fit, test)
     assert (evaluation["score"], evaluation["impossible_rows"]) == ("-Infinity", 1)
-    assert {comparison["against"] for comparison in evaluation["comparisons"]} == {"A", "B"}
 
 
 def test_an_evaluation_reports_what_no_rule_can_decide(api):
@@ -139,9 +156,13 @@ def test_an_evaluation_reports_what_no_rule_can_decide(api):
     assert (evaluation["checks"], evaluation["shared_subjects"]) == (["ids", "values"], 10)
     codes = {warning["code"] for warning in evaluation["warnings"]}
     assert codes == {"test-scheme-not-holdout", "shared-subjects"}
-    assert api.evaluate(fit, api.upload(scores(3), "test", unit="observation"))["checks"] == [
-        "values"
-    ]
+
+
+def test_records_without_ids_are_checked_by_their_values_alone(api):
+    records = {"unit": "observation", "subjects": list(range(10)) * 3, "observations": range(30)}
+    fit = api.fit(api.upload(scores(1), **records))
+    test = api.upload(scores(3), "test", unit="observation")
+    assert api.evaluate(fit, test)["checks"] == ["values"]
 
 
 def test_sealed_values_leave_by_no_route(api, job):
@@ -171,38 +192,70 @@ def test_downloading_a_stacking_matrix_is_a_look_at_its_units(api, job):
     )
 
 
-def test_a_withdrawn_matrix_blocks_nothing_and_gives_nothing(api, job):
-    wrong = api.upload(scores(11), "test")
-    right = api.upload(scores(11))
+def test_a_withdrawn_matrix_blocks_nothing(api):
+    wrong, right = api.upload(scores(11), "test"), api.upload(scores(11))
     refused(api.try_fit(right), 409)
-    assert ok(api.post(f"/v1/matrices/{wrong['id']}/withdraw", reason="wrong role"))["withdrawn"]
+    assert ok(api.try_withdraw(wrong))["withdrawn"]
     api.fit(right)
-    refused(api.get(f"/v1/matrices/{wrong['id']}/values"), 409, "withdrawn")
-    refused(api.try_evaluate(job[0], wrong), 409, "withdrawn")
-    refused(api.post(f"/v1/matrices/{right['id']}/withdraw", reason="x"), 409, "matrix-in-use")
     assert ok(api.try_upload(scores(11), "test"), 201)["state"] == "spent"
 
 
-def test_erasing_frees_the_values_and_keeps_the_history(service, deployment):
-    values = scores(1, 200, 12)
-    matrix = service.upload(values, attributes={"site": ["private"] * 200})
-    fit = service.fit(matrix)
-    assert service.erase(matrix)["erased"]
+def test_a_withdrawn_matrix_gives_nothing(api, job):
+    fit, test = job
+    ok(api.try_withdraw(test))
+    refused(api.get(f"/v1/matrices/{test['id']}/values"), 409, "withdrawn")
+    refused(api.try_evaluate(fit, test), 409, "withdrawn")
+
+
+def test_a_fitted_matrix_cannot_be_withdrawn(api):
+    api.fit(matrix := api.upload(scores(11)))
+    refused(api.try_withdraw(matrix), 409, "matrix-in-use")
+
+
+WIDE, PRIVATE = scores(1, 200, 12), {"attributes": {"site": ["private"] * 200}}
+
+
+def fit_and_erase(api):
+    matrix = api.upload(WIDE, **PRIVATE)
+    fit = api.fit(matrix)
+    assert api.erase(matrix)["erased"]
+    return matrix, fit
+
+
+def test_erasing_takes_the_values_and_attributes_off_the_disk(service, deployment):
+    fit_and_erase(service)
     left = b"".join(path.read_bytes() for path in deployment.data_dir.glob("blobs/*/*"))
-    assert len(left) < values.nbytes / 2
-    assert values[0, 0].tobytes() not in left
+    assert len(left) < WIDE.nbytes / 2
+    assert WIDE[0, 0].tobytes() not in left
     assert b"private" not in left
-    refused(service.try_fit(matrix, method="equal"), 409, "erased")
-    refused(service.get(f"/v1/matrices/{matrix['id']}/values"), 409, "erased")
     assert service.verification()["valid"]
 
-    renamed = {"models": [f"new {name}" for name in names(12)]}
-    for copy, fields in ((values[5:9] + 3, {}), (values[::-1], renamed)):
-        assert service.upload(copy, "test", **fields)["units"]["spent"] == len(copy)
-    restored = ok(service.try_upload(values, attributes={"site": ["private"] * 200}), 200)
+
+def test_an_erased_matrix_can_be_neither_fitted_nor_downloaded(api):
+    matrix, _ = fit_and_erase(api)
+    refused(api.try_fit(matrix, method="equal"), 409, "erased")
+    refused(api.get(f"/v1/matrices/{matrix['id']}/values"), 409, "erased")
+
+
+@pytest.mark.parametrize(
+    ("copy", "models"),
+    [
+        pytest.param(WIDE[5:9] + 3, names(12), id="a shifted part"),
+        pytest.param(WIDE[::-1], [f"new {name}" for name in names(12)], id="reversed and renamed"),
+    ],
+)
+def test_a_copy_of_an_erased_matrix_is_still_spent(api, copy, models):
+    fit_and_erase(api)
+    assert api.upload(copy, "test", models=models)["units"]["spent"] == len(copy)
+    assert api.verification()["valid"]
+
+
+def test_the_same_upload_restores_an_erased_matrix(api):
+    matrix, fit = fit_and_erase(api)
+    restored = ok(api.try_upload(WIDE, **PRIVATE), 200)
     assert (restored["id"], restored["erased"]) == (matrix["id"], False)
-    assert ok(service.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
-    assert service.verification()["valid"]
+    assert ok(api.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
+    assert api.verification()["valid"]
 
 
 def test_an_erased_matrix_is_known_by_the_models_that_were_fitted(api):

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from stackledger.domain.matrices.content import Content
+from stackledger.stacking import Dataset
 from tests.overlap import splits
 from tests.overlap.splits import numbered
 from tests.reference import DATA
@@ -17,7 +17,7 @@ N_HONEST = 4000
 N_COPIES = 60
 
 
-def real_pairs() -> Iterator[tuple[Content, Content]]:
+def real_pairs() -> Iterator[tuple[Dataset, Dataset]]:
     for test_file in sorted(DATA.glob("*/test*.csv")):
         pair = []
         stacking = "stacking_log.csv" if test_file.stem.endswith("_log") else "stacking.csv"
@@ -33,7 +33,7 @@ def real_pairs() -> Iterator[tuple[Content, Content]]:
         yield pair[0], pair[1]
 
 
-def two_models(matrix: Content, columns: tuple[int, int]) -> Content:
+def two_models(matrix: Dataset, columns: tuple[int, int]) -> Dataset:
     models = tuple(matrix.models[column] for column in columns)
     return replace(matrix, models=models, values=np.asfortranarray(matrix.values[:, columns]))
 
@@ -43,7 +43,7 @@ def share(label: str, *columns: list[object]) -> None:
     print(f"{label:<48}", *(f"{count:>14}" for count in counts), flush=True)
 
 
-def stopped(label: str, pairs: list[tuple[Content, Content]]) -> None:
+def stopped(label: str, pairs: list[tuple[Dataset, Dataset]]) -> None:
     without_ids = [splits.verdict(*pair) for pair in pairs]
     share(
         label,

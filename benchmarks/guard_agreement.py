@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.overlap.agreement import FEWEST_TO_TELL, rows_agree, summarise_rows
+from stackledger.stacking import Dataset
 from tests.overlap import refits
 from tests.overlap.refits import agree, read, some_models, some_rows
 from tests.overlap.splits import rows_of
@@ -19,7 +19,7 @@ N_REFITS = (100, 100, 100, 50, 20)
 N_DRAWS = 200
 PHENOBARB = (("test", "all_subjects"), ("test", "test_refitted"), ("stacking", "all_subjects"))
 
-Pair = tuple[Content, Content]
+Pair = tuple[Dataset, Dataset]
 
 
 def shares(label: str, *columns: Iterable[bool]) -> None:
@@ -42,7 +42,7 @@ def real_honest_pairs() -> Iterator[Pair]:
         yield read(formats / f"stacking_{name}.csv")[0], test_table
 
 
-def random_halves(rng: np.random.Generator, table: Content) -> Pair:
+def random_halves(rng: np.random.Generator, table: Dataset) -> Pair:
     """Each keeps the file's order."""
     first, second = np.array_split(rng.permutation(table.n_rows), 2)
     return rows_of(table, np.sort(first)), rows_of(table, np.sort(second))
@@ -68,7 +68,7 @@ def part_of(rng: np.random.Generator, pair: Pair, size: int) -> Pair:
     return rows_of(pair[0], rows), rows_of(pair[1], rows)
 
 
-def disjoint_models(rng: np.random.Generator, table: Content) -> Pair:
+def disjoint_models(rng: np.random.Generator, table: Dataset) -> Pair:
     first, second = np.array_split(rng.permutation(len(table.models)), 2)
     return refits.models_of(table, first), refits.models_of(table, second)
 

@@ -12,7 +12,7 @@ from benchmarks.peers import run_peer, slsqp
 from benchmarks.timing import best_seconds, report
 from stackledger.stacking import (
     Dataset,
-    Options,
+    Recipe,
     fit,
     fit_and_diagnose,
     resolve_analysis,
@@ -30,7 +30,7 @@ def main() -> None:
         benchmark(generator)
 
 
-def _problem(values: Floats, y: Floats | None = None, **requested: str) -> tuple[Dataset, Options]:
+def _problem(values: Floats, y: Floats | None = None, **requested: str) -> tuple[Dataset, Recipe]:
     data = Dataset(tuple(f"m{model}" for model in range(values.shape[1])), values, y)
     return data, resolve_options(data.kind, data.models, **requested)
 

@@ -7,7 +7,7 @@ from sqlalchemy import event
 
 from stackledger.domain.access.caller import LOCAL_ADMIN
 from stackledger.domain.fits.fitting import create_fit
-from stackledger.schemas.fits import FitRequest
+from stackledger.domain.fits.requests import FitRequest
 from stackledger.settings import Settings
 from stackledger.storage import Store
 from tests.harness import Deployment, Service

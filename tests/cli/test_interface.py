@@ -8,11 +8,13 @@ from typing import get_args
 
 import pytest
 
-from stackledger.cli import fits, options, upload
+from stackledger.cli import options, upload
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.readers import ReadOptions
-from stackledger.schemas import analyses, common, matrices
-from stackledger.schemas.fits import FitOptions
-from stackledger.schemas.matrices import Declaration
+from stackledger.schemas import common, matrices
+from stackledger.stacking import CELL_TYPES, SCORING_RULES
+from stackledger.stacking.analyses import ANALYSES
+from stackledger.stacking.recipes import FIT_OPTIONS
 
 HEAVY = {"alembic", "dbos", "fastapi", "numpy", "polars", "pyarrow", "sqlalchemy", "starlette"}
 
@@ -36,9 +38,7 @@ def test_choices_are_the_apis():
     for name, home in {
         "Role": common,
         "Unit": common,
-        "Scale": common,
         "UnitState": matrices,
-        "AnalysisKind": analyses,
     }.items():
         assert get_args(getattr(options, name)) == get_args(getattr(home, name))
 
@@ -46,9 +46,11 @@ def test_choices_are_the_apis():
 def test_every_option_of_the_api_has_a_flag():
     reading = {field.name for field in fields(ReadOptions)} | set(Declaration.model_fields)
     assert reading - set(inspect.signature(upload.upload).parameters) == {"project"}
-    assert set(FitOptions.model_fields) <= set(inspect.signature(fits.fit).parameters)
 
 
-def test_help_comes_in_sections(run):
-    assert "Running the service:\n  serve" in run("--help").stdout
-    assert "Reading:\n  --layout" in run("upload", "--help").stdout
+def test_help_lists_what_is_registered(run):
+    fitting = run("fit", "--help").stdout
+    assert "|".join(rule.name for rule in SCORING_RULES) in fitting
+    assert [name for name in FIT_OPTIONS if f"--{name[:5].replace('_', '-')}" not in fitting] == []
+    assert "|".join(ANALYSES) in run("analyse", "--help").stdout
+    assert "|".join(CELL_TYPES) in run("upload", "--help").stdout

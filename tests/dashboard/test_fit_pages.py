@@ -6,8 +6,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from stackledger.stacking.losses import CONSTRAINTS, LOSSES
+from stackledger.stacking import SCORING_RULES
 from stackledger.stacking.methods import METHODS
+from stackledger.stacking.solvers.constraints import CONSTRAINTS
 from tests.dashboard.pages import page_of, visit
 from tests.harness import names, ok, scores
 
@@ -19,7 +20,7 @@ REQUIRED = {
 }
 FITS = [
     *((kind, {"method": method.name}) for method in METHODS for kind in method.kinds),
-    *(("predictions", {"loss": loss}) for loss in LOSSES),
+    *((rule.kind, {"loss": rule.name}) for rule in SCORING_RULES),
     *(("predictions", {"constraint": name, "intercept": True}) for name in CONSTRAINTS),
     ("scores", {"prior": 2.0}),
     ("scores", {"by": "site"}),

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from stackledger.stacking import Dataset, Options
+from stackledger.stacking import Dataset
 from stackledger.stacking.challenge import chance_of_gain, level_of
+from stackledger.stacking.scoring_rules.log_score import LogScore
 
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -19,7 +20,7 @@ LEVEL = level_of(BUDGET, WINS)
 def wins(gains, level=LEVEL):
     champion = np.full(len(gains), -1.0)
     data = Dataset(("champion",), champion[:, None])
-    return chance_of_gain(data, Options(), champion + gains, champion) < level
+    return chance_of_gain(data, LogScore(), champion + gains, champion) < level
 
 
 def wins_any(rng, n_units, noise, level=LEVEL):

@@ -6,8 +6,9 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from stackledger.stacking import Dataset, Labels, Options
+from stackledger.stacking import Dataset, Labels
 from stackledger.stacking.challenge import chance_of_gain, level_of
+from stackledger.stacking.scoring_rules.log_score import LogScore
 from tests.evaluations.adaptive_user import NOISES, wins_any, wins_at_once
 from tests.harness import ok, refused, scores
 
@@ -106,14 +107,14 @@ def test_the_level_is_shared_over_every_history_that_leads_to_a_question(budget,
 
 def chance(gains, **columns):
     data = Dataset(("A",), np.zeros((len(gains), 1)), **columns)
-    return chance_of_gain(data, Options(), gains - 5, np.full(len(gains), -5.0))
+    return chance_of_gain(data, LogScore(), gains - 5, np.full(len(gains), -5.0))
 
 
 def test_without_a_tail_of_losses_it_is_the_paired_t_test_by_subject():
     gains = np.random.default_rng(0).gamma(2, size=240) - 1.8
     by_subject = gains.reshape(60, 4).sum(axis=1)
     expected = stats.ttest_1samp(by_subject, 0, alternative="greater").pvalue
-    assert chance(gains, subjects=Labels(np.arange(240) // 4, [])) == approx(expected)
+    assert chance(gains, clusters=Labels(np.arange(240) // 4, [])) == approx(expected)
 
 
 def test_a_few_units_that_agree_exactly_are_no_proof():

@@ -62,9 +62,20 @@ def test_a_challenge_without_ids_says_so_too(api, fit, rival):
 
 def test_subject_numbers_that_recur_in_another_cohort_are_counted(api):
     fit = api.fit(api.upload(scores(1), subjects=range(30), cohort="first study"))
-    test = api.upload(scores(2), "test", subjects=range(23, 53), cohort="second study")
+    test = api.upload(scores(2), "test", subjects=range(10, 40), cohort="second study")
     message = message_of(api.evaluate(fit, test), "equal-ids-in-other-cohorts")
-    assert message.startswith("7 test rows have ids of the stacking set")
+    assert message.startswith("20 test rows have ids of the stacking set")
+
+
+def test_a_few_such_numbers_are_too_few_to_show_a_mistyped_cohort(api):
+    fit = api.fit(api.upload(scores(1), subjects=range(30), cohort="first study"))
+    test = api.upload(scores(2), "test", subjects=range(23, 53), cohort="second study")
+    assert message_of(api.evaluate(fit, test), "too-few-to-tell").startswith("7 test rows")
+
+
+def test_units_that_two_batches_hold_are_said_to_be_scored_once(api, fit, holdout):
+    later = api.upload(scores(3), "test", subjects=range(120, 150))
+    assert message_of(ok(api.try_pool(fit, holdout, later)), "repeated-units").startswith("10 rows")
 
 
 def test_later_records_of_known_subjects_are_counted_by_subject(api):

@@ -6,23 +6,23 @@ import numpy as np
 import polars as pl
 
 from stackledger.domain.matrices.codec import encode
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.overlap.by_value import match_values
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.search import compare
 from stackledger.domain.overlap.trace import decode_trace, encode_trace
+from stackledger.stacking import Dataset
 from stackledger.storage.cache import Cache
 from tests.harness import names
 
 
 def content(values, scale="log_density", models=None, **extras):
     values = np.asfortranarray(values, dtype=float)
-    return Content(tuple(models or names(values.shape[1])), scale, values, **extras)
+    return Dataset(tuple(models or names(values.shape[1])), values, scale=scale, **extras)
 
 
 def specimen(matrix, unit="observation", cohort=None):
-    draft = Draft(matrix, {}, {}, str)
+    draft = Draft(matrix, {}, str)
     return ComparedMatrix.of_upload(Cache(10**8), encode(matrix)[0], unit, cohort, draft)
 
 
@@ -30,9 +30,7 @@ def shared_units(new, stored, new_unit="observation", stored_unit="observation",
     one, other = specimen(new, new_unit), specimen(stored, stored_unit)
     if erased:
         trace = encode_trace(stored, [])
-        signature = decode_trace(
-            memoryview(b"".join(trace.chunks)), stored.n_rows, other.is_prediction
-        )
+        signature = decode_trace(memoryview(b"".join(trace.chunks)), stored.n_rows, stored.scale)
         other = replace(other, trace_blob=trace.sha256, read_signature=lambda: signature)
     return match_values(one, other)
 
@@ -121,7 +119,7 @@ COARSE = [rating_factors, claim_counts, neighbour_votes, confident_classifiers, 
 
 
 def rows_of(matrix, rows):
-    return matrix.take(np.asarray(rows, dtype=np.intp))
+    return matrix.take_rows(np.asarray(rows, dtype=np.intp))
 
 
 def honest_split(rng, family, largest=3000):

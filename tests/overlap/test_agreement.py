@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -135,7 +133,7 @@ def test_outcomes_that_vary_by_less_than_rounding_do_not_agree(rng):
 
 def test_a_feature_that_one_side_lacks_is_left_out(rng):
     one, other = refits.regression_predictions(rng, 50)
-    assert agree(one, replace(other, y=None))
+    assert agree(one, other.with_columns({"y": None}))
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 8, 15, 600])

@@ -25,7 +25,7 @@ def test_typed_columns_become_numbers_and_labels(write):
     }
     table = read(write(columns), scale="prediction")
     assert (table.models, table.values.tolist()) == ((" A ", "B"), [[0.5, 0.1], [0.25, 0.7]])
-    assert (table.subjects.to_list(), table.y.tolist()) == (["7", "8"], [1, 0])
+    assert (table.ids["subjects"].to_list(), table.y.tolist()) == (["7", "8"], [1, 0])
     assert table.attributes["arm"].to_list() == ["a", ""]
     assert table.attributes["day"][0] == "2024-01-02"
 
@@ -39,7 +39,7 @@ def test_a_missing_number_is_named(write, missing):
 def test_the_index_that_pandas_stores_is_the_id():
     frame = pd.DataFrame({"A": [-1.5, -2.5, -0.5]}, index=[4, 9, 2])
     table = read(written(frame.to_parquet))
-    assert (table.models, table.subjects.to_list()) == (("A",), ["4", "9", "2"])
+    assert (table.models, table.ids["subjects"].to_list()) == (("A",), ["4", "9", "2"])
 
 
 def test_columns_that_are_no_table_are_refused():
@@ -51,7 +51,7 @@ def test_npy_takes_its_header_from_models():
     content = npy(np.array([[7, 1.5, 2.5], [9, 3.5, 4.5]], dtype=">f4"))
     assert "`models`" in refusal(content)
     table = read(content, scale="prediction", models=("id", "y", "A"))
-    assert (table.subjects.to_list(), table.y.tolist()) == (["7", "9"], [1.5, 3.5])
+    assert (table.ids["subjects"].to_list(), table.y.tolist()) == (["7", "9"], [1.5, 3.5])
     assert (table.models, table.values.tolist()) == (("A",), [[2.5], [4.5]])
 
 
@@ -83,7 +83,7 @@ def test_a_sheet_is_read_as_people_lay_it_out():
     ]
     table = read({"book.xlsx": xlsx(Notes=[["Read me"]], Scores=rows)})
     assert table.values.tolist() == [[-0.123456789012345, -np.inf], [-1.5e-12, -2.5]]
-    assert (table.subjects.to_list(), list(table.attributes)) == (["007", "8"], ["when"])
+    assert (table.ids["subjects"].to_list(), list(table.attributes)) == (["007", "8"], ["when"])
     assert table.locate(1) == "row 6 of sheet 'Scores' in book.xlsx"
 
 

@@ -9,22 +9,22 @@ def beside_fractions(name, cells):
 
 def test_names_give_roles_in_any_letter_case():
     table = read("Subject,OBSERVATION,Y,arm,A\ns1,1,2.5,low,3.5\n", scale="prediction")
-    assert (table.subjects[0], table.observations[0], table.y[0]) == ("s1", "1", 2.5)
+    assert (table.ids["subjects"][0], table.ids["observations"][0], table.y[0]) == ("s1", "1", 2.5)
     assert (table.models, table.attributes["arm"][0]) == (("A",), "low")
     assert (table.report.subject_column, table.report.y_column) == ("Subject", "Y")
 
 
 def test_id_belongs_to_the_target_unit():
-    assert read("id,A\n007,-1.5\n").subjects.to_list() == ["007"]
+    assert read("id,A\n007,-1.5\n").ids["subjects"].to_list() == ["007"]
     table = read("subject,id,A\ns1,7,-1.5\n", unit="observation")
-    assert (table.subjects[0], table.observations[0]) == ("s1", "7")
+    assert (table.ids["subjects"][0], table.ids["observations"][0]) == ("s1", "7")
     assert "`subject_column`" in refusal("ID,observation,A\n1,1,-1.5\n", unit="observation")
 
 
 @pytest.mark.parametrize(("first", "ids"), [((0, 1), None), ((1, 2), None), ((2, 5), ["2", "5"])])
 def test_an_unnamed_first_column_is_the_id_unless_it_counts(first, ids):
     table = read(f",A\n{first[0]},-1.5\n{first[1]},-2.5\n")
-    assert (None if table.subjects is None else table.subjects.to_list()) == ids
+    assert (None if table.ids.get("subjects") is None else table.ids["subjects"].to_list()) == ids
 
 
 def test_options_give_roles():
@@ -36,7 +36,11 @@ def test_options_give_roles():
         ignore=("junk",),
         offsets=("lambda=1=jac", "B=jac"),
     )
-    assert (table.models, table.subjects[0], table.row_weights[0]) == (("lambda=1", "B"), "p", 2)
+    assert (table.models, table.ids["subjects"][0], table.row_weights[0]) == (
+        ("lambda=1", "B"),
+        "p",
+        2,
+    )
     assert {model: column[0] for model, column in table.offsets.items()} == {
         "lambda=1": -0.25,
         "B": -0.25,

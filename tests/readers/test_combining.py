@@ -77,13 +77,13 @@ def test_files_without_ids_are_joined_by_position_on_request():
 
 def test_folds_are_appended_by_column_name():
     table = read({"f1": "id,A,B\n1,-1.5,-3.5\n", "f2": "B,id,A\n-4.5,2,-2.5\n"})
-    assert (table.values.tolist(), table.subjects.to_list()) == (VALUES, ["1", "2"])
+    assert (table.values.tolist(), table.ids["subjects"].to_list()) == (VALUES, ["1", "2"])
     assert (table.report.combine, table.locate(1)) == ("append", "line 2 of f2")
 
 
 def test_the_index_of_a_first_fold_is_kept_although_it_counts():
     table = read({"f1": ",A,B\n0,-1.5,-3.5\n1,-1.5,-3.5\n", "f2": ",A,B\n2,-2.5,-4.5\n"})
-    assert table.subjects.to_list() == ["0", "1", "2"]
+    assert table.ids["subjects"].to_list() == ["0", "1", "2"]
 
 
 def test_folds_that_repeat_an_id_or_lack_a_column_are_refused():

@@ -11,13 +11,16 @@ MONOLIX = "id,importanceSampling\n3,24.5\n7,14.5\n"
 
 def test_runs_are_joined_on_id_and_not_on_position():
     table = read({"run1.phi": RUN, "run2.phi": phi([(3, 21.5), (7, 11.5)])}, **DECLARED)
-    assert (table.models, table.subjects.to_list()) == (("run1", "run2"), ["7", "3"])
+    assert (table.models, table.ids["subjects"].to_list()) == (("run1", "run2"), ["7", "3"])
     assert (table.values.tolist(), table.offsets) == ([[10.5, 11.5], [20.25, 21.5]], {})
 
 
 def test_a_subject_without_observations_is_skipped():
     table = read({"run.phi": phi([(1, 10.5), (2, 0), (3, 11.5)])}, **DECLARED)
-    assert (table.subjects.to_list(), table.report.files[0].skipped_lines) == (["1", "3"], [4])
+    assert (table.ids["subjects"].to_list(), table.report.files[0].skipped_lines) == (
+        ["1", "3"],
+        [4],
+    )
 
 
 def test_one_of_several_tables_must_be_chosen():

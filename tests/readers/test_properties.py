@@ -25,7 +25,7 @@ def matrices(draw):
 
 def assert_reads_back(content, models, ids, values):
     table = read(content, models=tuple(models))
-    assert (table.models, table.subjects.to_list()) == (tuple(models), ids)
+    assert (table.models, table.ids["subjects"].to_list()) == (tuple(models), ids)
     assert table.values.tobytes() == np.array(values).tobytes()
     assert table.values.flags.f_contiguous
 

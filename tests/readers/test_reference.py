@@ -30,7 +30,7 @@ def sums(table):
 def test_every_way_of_saving_wells_gives_the_same_array(name):
     table = read(files(f"wells/formats/stacking_{name}.csv"), unit="observation")
     assert table.values.tolist() == plain("wells/stacking.csv", expected("wells")["weights"])
-    assert (table.observations is not None) == (name == "long")
+    assert (table.ids.get("observations") is not None) == (name == "long")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_nonmem_runs_and_folds():
     assert sums(read(runs, **DECLARED)) == pytest.approx(answers["sum_of_obj"], rel=1e-12)
     folds = files(*(f"nonmem/psn_crossval/pred_model{fold}.phi" for fold in range(4)))
     table = read(folds, combine="append", **DECLARED)
-    assert table.subjects.n_unique() == answers["psn_crossval"]["subjects"]
+    assert table.ids["subjects"].n_unique() == answers["psn_crossval"]["subjects"]
     assert sums(table) == pytest.approx({"pred_model": answers["psn_crossval"]["sum_of_obj"]})
 
 

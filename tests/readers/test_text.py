@@ -54,7 +54,7 @@ SAVED_OTHERWISE = {
 def test_a_file_saved_another_way_gives_the_same_matrix(content):
     table = read(content)
     assert (table.models, table.values.tolist()) == (("A", "B"), VALUES)
-    assert table.subjects.to_list() == ["s1", "s2"]
+    assert table.ids["subjects"].to_list() == ["s1", "s2"]
     assert table.attributes == {}
 
 
@@ -67,13 +67,13 @@ def test_a_file_saved_another_way_gives_the_same_matrix(content):
 )
 def test_names_survive_their_encoding(name, encoding):
     table = read(f"id,{name},B\n{name},-1.5,-2.5\n".encode(encoding))
-    assert (table.models, table.subjects[0]) == ((name, "B"), name)
+    assert (table.models, table.ids["subjects"][0]) == ((name, "B"), name)
     assert table.report.files[0].encoding == encoding
 
 
 def test_an_accent_far_down_a_windows_file_is_read():
     rows = "".join(f"s{row},-1.5\n" for row in range(10_000))
-    assert read(f"id,A\n{rows}Zoë,-2.5\n".encode("cp1252")).subjects[-1] == "Zoë"
+    assert read(f"id,A\n{rows}Zoë,-2.5\n".encode("cp1252")).ids["subjects"][-1] == "Zoë"
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,10 @@ def test_a_mark_that_may_separate_thousands_needs_the_option():
 
 def test_ids_with_points_do_not_decide_the_decimal_mark():
     table = read("id;A\n1.1;-1,500\n1.10;-2,250\n")
-    assert (table.subjects.to_list(), table.values.tolist()) == (["1.1", "1.10"], [[-1.5], [-2.25]])
+    assert (table.ids["subjects"].to_list(), table.values.tolist()) == (
+        ["1.1", "1.10"],
+        [[-1.5], [-2.25]],
+    )
 
 
 def test_one_column_of_decimal_commas_is_not_two_columns():
@@ -145,10 +148,10 @@ def test_infinities_are_kept():
 
 def test_options_settle_the_header_and_the_footer():
     bare = read("s1,-1.5\ns2,-2.5\n", header_line=0, models=("id", "A"))
-    assert (bare.models, bare.subjects.to_list()) == (("A",), ["s1", "s2"])
+    assert (bare.models, bare.ids["subjects"].to_list()) == (("A",), ["s1", "s2"])
     assert read("0.1,0.5\n-1.5,-2.5\n", header_line=1).models == ("0.1", "0.5")
     assert read(CLEAN + "Total,-7,-9\n", footer_rows=1).values.tolist() == VALUES
-    assert read(CLEAN + "Total,-7,-9\n", footer_rows=0).subjects[-1] == "Total"
+    assert read(CLEAN + "Total,-7,-9\n", footer_rows=0).ids["subjects"][-1] == "Total"
 
 
 def test_a_short_example_may_end_in_the_sum_of_its_rows():
@@ -156,7 +159,7 @@ def test_a_short_example_may_end_in_the_sum_of_its_rows():
 
 
 def test_an_id_that_starts_like_compressed_data_or_a_comment_is_an_id():
-    assert read("id,A\nx^2,-1.5\n#7,-2.5\n").subjects.to_list() == ["x^2", "#7"]
+    assert read("id,A\nx^2,-1.5\n#7,-2.5\n").ids["subjects"].to_list() == ["x^2", "#7"]
 
 
 @pytest.mark.parametrize("block_bytes", [1, 40, 10**6])
@@ -190,7 +193,7 @@ def test_an_open_quote_does_not_echo_the_values_after_it():
 
 def test_an_empty_margin_is_no_column_of_ids():
     table = read(",A,B\n,-1.5,-2.5\n")
-    assert (table.models, table.subjects) == (("A", "B"), None)
+    assert (table.models, table.ids.get("subjects")) == (("A", "B"), None)
 
 
 def test_a_label_that_is_spelled_like_a_key_is_no_header():

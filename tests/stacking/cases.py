@@ -50,7 +50,7 @@ def random_predictions(seed, n_rows=120, n_models=5):
 def reference(case, file="stacking.csv", **extra):
     table = pd.read_csv(DATA / case / file)
     if "observation" in table:
-        extra["subjects"] = labels(table["subject"])
+        extra["clusters"] = labels(table["subject"])
     if "educ_group" in table:
         extra["groups"] = labels(table["educ_group"])
     described = ["id", "subject", "observation", "y", "exposure", "educ_group", "observed_class"]
@@ -82,7 +82,7 @@ def evaluated(stacking, test, **requested):
     options = options_for(stacking, **requested)
     result, diagnostics = fit_and_diagnose(stacking, options)
     best = diagnostics.best_model
-    return evaluate(test, result.stack, options, fit_models=stacking.models, best_model=best)
+    return evaluate(test, result.stack, options.rule, fit_models=stacking.models, best_model=best)
 
 
 def comparison(evaluation, against):

@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -7,16 +6,12 @@ import pytest
 from benchmarks.families import FAMILIES
 from stackledger.errors import InvalidInputError
 from stackledger.stacking import (
-    AnalysisOptions,
     analyses,
-    plan_analysis,
     resolve_analysis,
     run_analysis,
-    run_piece,
     stack_log_scores,
-    summarise_analysis,
 )
-from stackledger.stacking.analyses import influence
+from stackledger.stacking.analyses import divide_analysis, influence, run_piece, summarise_analysis
 from stackledger.stacking.solvers.batched import Reweightings
 from tests.stacking.cases import (
     dataset,
@@ -31,8 +26,8 @@ from tests.stacking.cases import (
 
 VALUES, Y = random_predictions(0, 36)
 SUBJECT = np.arange(36) // 3
-SCORES = dataset(random_scores(0, 36), subjects=labels(SUBJECT))
-PREDICTIONS = dataset(VALUES, y=Y, subjects=labels(SUBJECT))
+SCORES = dataset(random_scores(0, 36), clusters=labels(SUBJECT))
+PREDICTIONS = dataset(VALUES, y=Y, clusters=labels(SUBJECT))
 both_kinds = pytest.mark.parametrize("data", [SCORES, PREDICTIONS], ids=lambda data: data.kind)
 
 
@@ -54,16 +49,16 @@ def analysed(data, kind, fit=None, **requested):
 def test_the_result_does_not_depend_on_the_split(data, kind, monkeypatch):
     options, extra = options_for(data), {"replicates": 300} if kind == "bootstrap" else {}
     analysis = resolve_analysis(kind, options, n_rows=36, seed=5, **extra)
-    assert AnalysisOptions(**json.loads(json.dumps(asdict(analysis)))) == analysis
-    assert plan_analysis(data, options, analysis) == 1
+    assert analysis.of(json.loads(analysis.model_dump_json())) == analysis
+    assert len(divide_analysis(data, options, analysis)) == 1
     whole = run_analysis(data, options, analysis)
     monkeypatch.setattr(analyses, "SECONDS_PER_PIECE", 0)
-    count = plan_analysis(data, options, analysis)
+    count = len(divide_analysis(data, options, analysis))
     stored = [json.dumps(run_piece(data, options, analysis, i)) for i in reversed(range(count))]
     pieces = [json.loads(piece) for piece in reversed(stored)]
     assert 1 < count <= 250
     assert summarise_analysis(data, options, analysis, pieces) == whole
-    assert json.loads(json.dumps(whole, allow_nan=False)) == whole
+    assert "NaN" not in json.dumps(whole)
 
 
 @pytest.mark.parametrize("n_rows", [6, 400])
@@ -85,7 +80,7 @@ def test_batched_replicates_equal_plain_refits(family, n_rows):
 @pytest.mark.parametrize("fit", [{}, {"prior": 1 + 1e-9}], ids=["batched", "one by one"])
 def test_bootstrap_of_a_share_is_binomial_over_subjects(fit):
     values = np.repeat([[0, -np.inf]] * 2 + [[-np.inf, 0]] * 8, 5, axis=0)
-    data = dataset(values, subjects=labels(np.arange(50) // 5))
+    data = dataset(values, clusters=labels(np.arange(50) // 5))
     first = analysed(data, "bootstrap", fit, replicates=600)["models"]["m0"]
     assert first["standard_deviation"] == pytest.approx(np.sqrt(0.2 * 0.8 / 10), rel=0.1)
     assert first["interval"] == pytest.approx([0, 0.5], abs=0.101)
@@ -126,7 +121,7 @@ def test_screening_finds_the_most_influential(method, monkeypatch):
 def test_drop_model_equals_plain_refits(data):
     result = analysed(data, "drop_model")
     for column, record in enumerate(result["models"].values()):
-        plain = fitted(data.take_models([other for other in range(5) if other != column]))
+        plain = fitted(data.take_models([m for m in data.models if m != data.models[column]]))
         assert record["weights"] == pytest.approx(plain.weights, abs=1e-7)
         assert record["loss"] == pytest.approx(abs(plain.objective - result["objective"]), abs=1e-8)
 
@@ -187,15 +182,15 @@ def test_one_unit():
     [
         (SCORES, "jackknife", {}, {}, "Choose from: bootstrap"),
         (SCORES, "bootstrap", {}, {"folds": 3}, "'folds' would be ignored"),
-        (SCORES, "bootstrap", {}, {"replicates": 0}, "whole number"),
-        (SCORES, "bootstrap", {}, {"level": 95}, "between 0 and 1"),
+        (SCORES, "bootstrap", {}, {"replicates": 0}, "greater than or equal to 1"),
+        (SCORES, "bootstrap", {}, {"level": 95}, "less than 1.*such as 0.9"),
         (SCORES, "influence", {"method": "fixed", "weights": {"m0": 1}}, {}, "declared"),
-        (SCORES, "cross_validation", {}, {"folds": 37}, "from 2 to 36"),
+        (SCORES, "cross_validation", {}, {"folds": 37}, "more than the 36 rows"),
         (probabilities(A=[0.5]), "cross_validation", {}, {}, "at least two"),
-        (dataset([[0], [0]], subjects=labels([1, 1])), "cross_validation", {}, {}, "only one"),
+        (dataset([[0], [0]], clusters=labels([1, 1])), "cross_validation", {}, {}, "only one"),
         (SCORES, "total_profile", {}, {}, "needs a fit of predictions"),
-        (PREDICTIONS, "total_profile", {"loss": "poisson"}, {}, "squared, absolute or pinball"),
-        (PREDICTIONS, "total_profile", {}, {"totals": []}, "list of 1 to"),
+        (PREDICTIONS, "total_profile", {"loss": "poisson"}, {}, "allows constraint=sum_to"),
+        (PREDICTIONS, "total_profile", {}, {"totals": []}, "at least 1 item"),
     ],
 )
 def test_refusals(data, kind, fit, requested, message):

@@ -104,7 +104,11 @@ def test_ranges_are_nearly_those_of_a_profile(kind, n_rows):
 @pytest.mark.parametrize("kind", ["scores", "predictions"])
 def test_the_most_influential_unit_moves_the_weights_as_stated(kind, n_rows, clustered):
     unit_of_row = np.arange(n_rows) // (4 if clustered else 1)
-    names = {"subjects": labels(unit_of_row)} if clustered else {"row_names": range(n_rows)}
+    names = (
+        {"clusters": labels(unit_of_row)}
+        if clustered
+        else {"observations": unit_of_row.astype(str)}
+    )
     data = either_kind(kind, n_rows, **names)
     top = diagnosed(data).influential_units[0]
     without = fitted(data.take_rows(np.flatnonzero(unit_of_row != int(top.unit))))
@@ -119,7 +123,7 @@ def test_one_decisive_row_among_few():
 
 
 def test_contributions_count_every_unit():
-    data = dataset(random_scores(0, 300), subjects=labels(np.arange(300) // 3))
+    data = dataset(random_scores(0, 300), clusters=labels(np.arange(300) // 3))
     diagnostics = diagnosed(data)
     best = data.values[:, data.models.index(diagnostics.best_model)]
     gains = (np.log(np.exp(data.values) @ weights_of(data)) - best).reshape(100, 3).sum(axis=1)

@@ -3,7 +3,9 @@ import pytest
 from scipy import stats
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking import Options, Stack, evaluate, resolve_options
+from stackledger.stacking import Stack, evaluate, resolve_options
+from stackledger.stacking.combiners.linear import GroupedStack
+from stackledger.stacking.scoring_rules.log_score import LogScore
 from tests.stacking.cases import (
     comparison,
     dataset,
@@ -19,7 +21,9 @@ HALVES = Stack({"A": 0.5, "B": 0.5, "C": 0.0})
 
 def judged(test, stack=HALVES, options=None, best="A"):
     fit_models = tuple(stack.weights)
-    return evaluate(test, stack, options or Options(), fit_models=fit_models, best_model=best)
+    return evaluate(
+        test, stack, options.rule if options else LogScore(), fit_models=fit_models, best_model=best
+    )
 
 
 def test_columns_match_by_name_and_missing_rivals_are_left_out():
@@ -56,7 +60,7 @@ def test_a_tiny_weight_still_covers_its_row():
 
 def test_the_interval_is_a_paired_t_interval_over_subjects():
     values = random_scores(0, 40, 2)
-    test = dataset(values, ["A", "B"], subjects=labels(np.arange(40) % 8))
+    test = dataset(values, ["A", "B"], clusters=labels(np.arange(40) % 8))
     evaluation = judged(test, Stack({"A": 1.0, "B": 0.0}))
     totals = values.reshape(5, 8, 2).sum(axis=0)
     wanted = 8 * np.array(stats.ttest_rel(*totals.T).confidence_interval())
@@ -72,12 +76,12 @@ def test_weightless_rows_are_no_units():
 
 
 def test_an_unseen_level_gets_the_pooled_weights():
-    stack = Stack({"A": 0.5, "B": 0.5}, group_weights={"x": {"A": 1.0, "B": 0.0}})
+    stack = GroupedStack({"A": 0.5, "B": 0.5}, by="site", group_weights={"x": {"A": 1.0, "B": 0.0}})
     values = np.log([[0.8, 0.2], [0.8, 0.2]])
     test = dataset(values, ["A", "B"], groups=labels(["new", "x"]))
     assert judged(test, stack).score == pytest.approx(np.log(0.5 * 0.8))
     with pytest.raises(InvalidInputError, match="per level of 'site'"):
-        judged(dataset(values, ["A", "B"]), stack, Options(by="site"))
+        judged(dataset(values, ["A", "B"]), stack)
 
 
 def test_lower_is_better_for_predictions():
@@ -108,7 +112,7 @@ def coverage(runs, clustered):
     for _ in range(runs):
         y = generator.normal(size=50)[subjects.codes] + generator.normal(size=400)
         values = -(((y[:, None] - means) / 1.4) ** 2) / 2
-        test = dataset(values, ["A", "B"], subjects=subjects if clustered else None)
+        test = dataset(values, ["A", "B"], clusters=subjects if clustered else None)
         low, high = comparison(judged(test, stack), "A").interval
         covered += low <= truth <= high
     return covered / runs

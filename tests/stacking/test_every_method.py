@@ -5,8 +5,17 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
-from stackledger.stacking import Options, evaluate, fit_and_diagnose
+from stackledger.stacking import (
+    COMBINERS,
+    SCORING_RULES,
+    Stack,
+    evaluate,
+    fit_and_diagnose,
+    resolve_options,
+)
+from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.methods import METHODS
 from tests.stacking.cases import (
     dataset,
@@ -15,6 +24,7 @@ from tests.stacking.cases import (
     options_for,
     random_predictions,
     random_scores,
+    weights_of,
 )
 
 MODELS = ["m0", "m1", "m2", "m3", "m4"]
@@ -39,6 +49,7 @@ ON_PREDICTIONS = [
             {"ridge": 3},
             {"loss": "absolute"},
             {"loss": "pinball", "quantile": 0.8},
+            {"loss": "huber", "delta": 0.7},
         )
         for constraint in (
             {"constraint": "simplex"},
@@ -57,13 +68,20 @@ ON_PREDICTIONS = [
     {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
 ]
 CASES = [("scores", asked) for asked in ON_SCORES] + [("predictions", a) for a in ON_PREDICTIONS]
+UNPENALISED = [
+    case for case in CASES if not {"method", "prior", "by", "ridge", "intercept"} & {*case[1]}
+]
+
+
+def data_of(kind):
+    values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
+    return dataset(values, y=y, groups=labels(np.arange(60) % 3))
 
 
 @pytest.fixture(params=CASES, ids=lambda case: "-".join(map(str, [case[0], *case[1].values()])))
 def case(request):
     kind, requested = request.param
-    values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
-    return dataset(values, y=y, groups=labels(np.arange(60) % 3)), requested
+    return data_of(kind), requested
 
 
 def assert_same(first, second):
@@ -77,6 +95,52 @@ def assert_same(first, second):
 def test_no_method_escapes_these_checks():
     covered = {(kind, requested.get("method", "stacking")) for kind, requested in CASES}
     assert covered == {(kind, method.name) for method in METHODS for kind in method.kinds}
+
+
+def test_no_rule_escapes_these_checks():
+    solved = [(kind, asked) for kind, asked in CASES if "method" not in asked]
+    rules = {type(resolve_options(kind, MODELS, **asked).rule) for kind, asked in solved}
+    assert rules == set(SCORING_RULES)
+
+
+def test_no_combiner_escapes_these_checks():
+    tags = {fitted(data_of(kind), **asked).stack.tag for kind, asked in CASES}
+    assert tags == set(COMBINERS)
+
+
+@pytest.mark.parametrize(("kind", "requested"), UNPENALISED, ids=str)
+def test_no_weights_score_better_than_the_solvers(kind, requested):
+    """By the rule's own score, and a general optimiser that knows nothing else about the rule."""
+    data = data_of(kind)
+    recipe, ours = options_for(data, **requested), weights_of(data, **requested)
+    rule, constraint = recipe.rule, recipe.method.terms.constraint
+
+    def feasible(free):
+        weights = np.abs(free) if constraint.nonnegative else free
+        return weights if constraint.total is None else weights * constraint.total / weights.sum()
+
+    def loss(free):
+        combined = Stack(data.by_model(feasible(free))).combine(data)
+        return -rule.sign * rule.row_scores(data, combined).sum()
+
+    for start in (np.full(5, 0.2), ours + 0.01):
+        search = minimize(loss, start, method="Nelder-Mead", options={"maxfev": 400})
+        assert loss(ours) <= search.fun + 1e-8
+
+
+def test_a_combiner_gives_the_same_forecasts_after_storage(case):
+    data, requested = case
+    combiner = fitted(data, **requested).stack
+    restored = load_combiner(json.loads(json.dumps(combiner.stored())))
+    assert restored == combiner
+    assert (restored.combine(data) == combiner.combine(data)).all()
+
+
+def test_a_combiner_uses_only_the_models_that_it_says_it_needs(case):
+    data, requested = case
+    combiner = fitted(data, **requested).stack
+    fewer = data.take_models(combiner.needed_models[::-1])
+    assert combiner.combine(fewer) == pytest.approx(combiner.combine(data))
 
 
 def test_constraints_are_met(case):
@@ -93,7 +157,10 @@ def test_constraints_are_met(case):
 
 def test_labels_follow_their_columns(case):
     data, requested = case
-    assert_same(fitted(data, **requested), fitted(data.take_models([3, 0, 4, 2, 1]), **requested))
+    assert_same(
+        fitted(data, **requested),
+        fitted(data.take_models(["m3", "m0", "m4", "m2", "m1"]), **requested),
+    )
 
 
 def test_row_order_is_irrelevant(case):
@@ -105,22 +172,22 @@ def test_row_order_is_irrelevant(case):
 def test_whole_row_weights_equal_repeated_rows(case):
     data, requested = case
     counts = np.random.default_rng(1).integers(0, 4, 60)
-    by_weight = fitted(replace(data, row_weights=counts.astype(float)), **requested)
+    by_weight = fitted(data.with_columns({"row_weights": counts.astype(float)}), **requested)
     if "by" in requested:
         # Folds hold out whole rows, so copies of a row may choose another shrinkage.
-        requested = requested | {"shrinkage": by_weight.shrinkage}
+        requested = requested | {"shrinkage": by_weight.stack.shrinkage}
     assert_same(by_weight, fitted(data.take_rows(np.repeat(np.arange(60), counts)), **requested))
 
 
 def test_stored_options_reproduce_the_fit_and_all_results_are_json(case):
     data, requested = case
     options = options_for(data, **requested)
-    restored = Options(**json.loads(json.dumps(asdict(options))))
-    assert restored == options == options_for(data, **asdict(options))
+    restored = options_for(data, **json.loads(json.dumps(options.stored())))
+    assert restored == options
     result, diagnostics = fit_and_diagnose(data, restored)
     assert result == fitted(data, **requested)
     evaluation = evaluate(
-        data, result.stack, options, fit_models=data.models, best_model=diagnostics.best_model
+        data, result.stack, options.rule, fit_models=data.models, best_model=diagnostics.best_model
     )
     assert evaluation.score == pytest.approx(result.objective)
     assert "NaN" not in json.dumps([asdict(result), asdict(diagnostics), asdict(evaluation)])
@@ -136,7 +203,7 @@ def test_duplicate_columns(case):
     if result.certificate is not None:
         assert result.weights["m2"] == result.weights["m4"]
         if not {"prior", "ridge", "by"} & set(requested):
-            alone = fitted(twinned.take_models([0, 1, 2, 3]), **requested)
+            alone = fitted(twinned.take_models(MODELS[:4]), **requested)
             assert result.objective == pytest.approx(alone.objective)
 
 
@@ -146,8 +213,10 @@ def test_the_unit_of_the_outcome_is_irrelevant(case, unit):
     if data.y is None:
         rescaled = replace(data, values=data.values - np.log(unit))
     else:
-        rescaled = replace(data, values=data.values * unit, y=data.y * unit)
+        rescaled = replace(data, values=data.values * unit).with_columns({"y": data.y * unit})
     wanted = fitted(data, **requested).weights
+    if "delta" in requested:
+        requested = requested | {"delta": requested["delta"] * unit}
     assert fitted(rescaled, **requested).weights == pytest.approx(wanted, abs=1e-7)
 
 
@@ -156,6 +225,6 @@ def test_the_smallest_matrices(case, shape):
     data, requested = case
     small = data.take_rows(np.arange(shape[0]))
     if requested.get("method") not in ("fixed", "bma"):
-        small = small.take_models(range(shape[1]))
+        small = small.take_models(MODELS[: shape[1]])
     result, diagnostics = fit_and_diagnose(small, options_for(small, **requested))
     assert "NaN" not in json.dumps([asdict(result), asdict(diagnostics)])

@@ -113,7 +113,7 @@ def test_bad_input(values, options, cause):
 
 @pytest.mark.parametrize("method", ["stacking", "equal", "best"])
 def test_an_impossible_row_is_named(method):
-    data = dataset([[0, -1], [-np.inf, -np.inf]], row_names=["s1", "s2"])
+    data = dataset([[0, -1], [-np.inf, -np.inf]], subjects=["s1", "s2"])
     with pytest.raises(InvalidInputError, match="'s2'"):
         fitted(data, method=method)
 

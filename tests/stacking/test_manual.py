@@ -3,8 +3,8 @@
 import re
 from dataclasses import fields
 
-from stackledger.stacking import AnalysisOptions, Diagnostics, Options
-from stackledger.stacking.analyses import ANALYSES
+from stackledger.stacking import CELL_TYPES, SCORING_RULES, Diagnostics, Options
+from stackledger.stacking.analyses import ANALYSES, ANALYSIS_OPTIONS
 from stackledger.stacking.methods import METHODS
 from tests.reference import ROOT
 
@@ -21,12 +21,11 @@ def test_the_examples_run():
 def test_every_public_name_is_described():
     findings = (ROOT / "app/stackledger/stacking/diagnostics/findings.py").read_text()
     names = [
-        *(
-            field.name
-            for shape in (Options, AnalysisOptions, Diagnostics)
-            for field in fields(shape)
-        ),
-        *(method.name for method in METHODS),
+        *Options.model_fields,
+        *ANALYSIS_OPTIONS,
+        *CELL_TYPES,
+        *(field.name for field in fields(Diagnostics)),
+        *(each.name for each in (*METHODS, *SCORING_RULES)),
         *ANALYSES,
         *re.findall(r'Finding\(\s*"([a-z-]+)"', findings),
     ]

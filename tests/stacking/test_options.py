@@ -1,9 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking import resolve_options
+from stackledger.stacking import Dataset, Options, fit, resolve_options
+from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 MODELS = ("A", "B")
 EVIDENCE = {"method": "bma", "log_marginal_likelihoods": {"A": 0, "B": 1}}
@@ -33,16 +35,16 @@ def test_requests_that_mean_the_same(kind, first, second):
     [
         ("scores", {"method": "vote"}, "stacking, equal, best, fixed, pseudo_bma"),
         ("predictions", {"method": "pseudo_bma"}, "Choose from: stacking, equal, best, fixed\\."),
-        ("scores", {"loss": "squared"}, "'loss' would be ignored.*prior, by"),
+        ("scores", {"loss": "squared"}, "not available for scores. Choose from: log"),
         ("scores", {"shrinkage": 1}, "'shrinkage' would be ignored"),
         ("scores", {"replicates": 10}, "'replicates' would be ignored"),
         ("scores", {"method": "equal", "prior": 2}, "'prior' would be ignored"),
         ("scores", {"colour": "red"}, "'colour' would be ignored"),
-        ("scores", {"by": "site", "shrinkage": -1}, "0 or more"),
+        ("scores", {"by": "site", "shrinkage": -1}, "greater than or equal to 0"),
         ("scores", {"prior": math.nan}, "prior"),
-        ("scores", {"seed": -1}, "whole number"),
-        ("scores", {"seed": True}, "whole number"),
-        ("scores", {"method": "fixed"}, "needs `weights`"),
+        ("scores", {"seed": -1}, "`seed` is wrong"),
+        ("scores", {"seed": True}, "valid integer"),
+        ("scores", {"method": "fixed"}, "`weights` must be given"),
         ("scores", {"method": "fixed", "weights": {"A": 0.5}}, "sum to 0.5"),
         ("scores", {"method": "fixed", "weights": {"A": 2, "B": -1}}, "from 0 to 1"),
         ("scores", {"method": "fixed", "weights": {"C": 1}}, "names 'C'"),
@@ -55,10 +57,35 @@ def test_requests_that_mean_the_same(kind, first, second):
         ("predictions", {"loss": "pinball", "quantile": 1}, "between 0 and 1"),
         ("predictions", {"quantile": 0.5}, "'quantile' would be ignored"),
         ("predictions", {"by": "site"}, "'by' would be ignored"),
-        ("predictions", {"intercept": 1}, "true or false"),
+        ("predictions", {"intercept": 1}, "valid boolean"),
         ("predictions", {"method": "fixed", "weights": {"A": math.inf}}, "finite"),
     ],
 )
 def test_refusals_say_what_would_work(kind, requested, message):
     with pytest.raises(InvalidInputError, match=message):
         resolve_options(kind, MODELS, **requested)
+
+
+def test_default_options_take_predictions_for_predictions():
+    y = np.arange(10.0)
+    data = Dataset(["exact", "far too high"], np.c_[y, y + 100], y)
+    assert fit(data, Options()).weights == {"exact": 1, "far too high": 0}
+
+
+def test_options_for_scores_are_refused_on_predictions():
+    data = Dataset(MODELS, np.eye(2), np.ones(2))
+    with pytest.raises(InvalidInputError, match="holds predictions, and the log score is for"):
+        fit(data, resolve_options("scores", MODELS))
+
+
+def test_a_loss_that_has_no_solver_cannot_be_named():
+    with pytest.raises(ValueError, match="'squared'"):
+        Options(loss="crps")
+
+
+def test_a_rule_without_a_solver_cannot_be_made():
+    class Crps(ScoringRule):
+        loss, slope, curvature = (lambda self, y, fitted: y for _ in range(3))
+
+    with pytest.raises(TypeError, match="solve"):
+        Crps()

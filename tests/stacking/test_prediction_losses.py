@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog, minimize, nnls
+from scipy.optimize import least_squares, linprog, minimize, nnls
+from scipy.special import huber
 from sklearn import metrics
 from sklearn.linear_model import Ridge
 
@@ -172,3 +173,29 @@ def test_values_whose_squares_overflow():
     values, y = random_predictions(0)
     with pytest.raises(NotCertifiedError, match="Rescale"):
         fitted(dataset(values * 1e200, y=y * 1e200))
+
+
+@pytest.mark.parametrize("delta", [1e-6, 1e-3, 0.1, 1, 1e6])
+@pytest.mark.parametrize("shape", [(3, 8), (40, 3), (2000, 12)])
+@pytest.mark.parametrize("constraint", ["simplex", "nonnegative", "sum_to", "none"])
+def test_huber_does_no_worse_than_the_weights_of_its_two_limits(constraint, shape, delta):
+    values, y = random_predictions(7, *shape)
+    data = dataset(values, y=y)
+    ours = fitted(data, loss="huber", delta=delta, constraint=constraint)
+    assert ours.objective == pytest.approx(
+        huber(delta, y - values @ [*ours.weights.values()]).sum()
+    )
+    for loss in ("squared", "absolute"):
+        theirs = huber(delta, y - values @ weights_of(data, loss=loss, constraint=constraint)).sum()
+        assert ours.objective <= theirs * (1 + 1e-9) + 1e-15
+
+
+def test_huber_equals_scipys_robust_regression():
+    values, y = random_predictions(8, 300)
+    y[::15] *= 20
+    tolerances = dict.fromkeys(["ftol", "xtol", "gtol"], 1e-14)
+    wanted = least_squares(
+        lambda w: values @ w - y, np.zeros(5), loss="huber", f_scale=0.8, **tolerances
+    )
+    ours = weights_of(dataset(values, y=y), loss="huber", delta=0.8, constraint="none")
+    assert ours == pytest.approx(wanted.x, abs=1e-5)

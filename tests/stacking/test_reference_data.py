@@ -1,7 +1,5 @@
 """Real matrices, against answers computed elsewhere in higher precision."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,7 +75,7 @@ def test_other_scales(variant):
 
 @pytest.mark.parametrize("with_counts", [False, True])
 def test_a_missing_jacobian_is_flagged_and_a_poor_model_is_not(with_counts):
-    records = reference("pk_remifentanil_conditional").subjects.codes
+    records = reference("pk_remifentanil_conditional").columns["clusters"].codes
     counts = np.bincount(records) if with_counts else None
     wrong = reference("pk_remifentanil", "stacking_missing_jacobian.csv", record_counts=counts)
     gap = diagnosed(wrong).scale_gap
@@ -107,7 +105,7 @@ def test_squared_error(case, constraint):
         data = reference(folder, file)
         if case == "exposure":
             exposure = pd.read_csv(DATA / folder / file)["exposure"].to_numpy()
-            data, answers = replace(data, row_weights=1 / exposure), expected(folder)
+            data, answers = data.with_columns({"row_weights": 1 / exposure}), expected(folder)
             answers = answers["row_weight_one_over_exposure"]
         sets.append(data)
     answer, result = answers[CONSTRAINTS[constraint]], fitted(sets[0], constraint=constraint)

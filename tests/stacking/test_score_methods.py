@@ -27,7 +27,7 @@ def test_pseudo_bma_plus_matches_its_definition():
 
 def test_pseudo_bma_plus_takes_subjects_whole():
     values = random_scores(4, 60)
-    by_record = dataset(values, subjects=labels(np.arange(60) // 6))
+    by_record = dataset(values, clusters=labels(np.arange(60) // 6))
     by_subject = dataset(values.reshape(10, 6, -1).sum(axis=1))
     asked = {"method": "pseudo_bma_plus", "replicates": 20_000}
     assert weights_of(by_record, **asked) == pytest.approx(
@@ -52,7 +52,7 @@ def test_declared_weights_need_no_data():
     assert fit(None, options).weights == pytest.approx({"A": 2 / 3, "B": 1 / 3, "C": 0})
     options = resolve_options("predictions", ("A", "B"), method="fixed", weights={"B": -2})
     assert fit(None, options).weights == {"A": 0, "B": -2}
-    with pytest.raises(InvalidInputError, match="needs a matrix"):
+    with pytest.raises(InvalidInputError, match="need a matrix"):
         fit(None, resolve_options("scores", ("A",)))
 
 
@@ -72,10 +72,10 @@ def test_cross_validation_pools_only_groups_that_are_alike():
     y = generator.normal(2.0 * site - 1)
     values = -((y[:, None] - [-1, 1]) ** 2) / 2
     apart = fitted(dataset(values, groups=labels(site)), by="site")
-    assert apart.shrinkage <= 4
+    assert apart.stack.shrinkage <= 4
     assert apart.group_weights["0"]["m0"] > 0.95 < apart.group_weights["1"]["m1"]
     noise = labels(generator.integers(30, size=600))
-    assert fitted(dataset(values, groups=noise), by="site").shrinkage >= 64
+    assert fitted(dataset(values, groups=noise), by="site").stack.shrinkage >= 64
 
 
 def test_groups_must_exist_and_be_few():

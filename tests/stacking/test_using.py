@@ -12,9 +12,10 @@ from stackledger.stacking import (
     mixture_quantiles,
     predict,
 )
+from stackledger.stacking.combiners.linear import GroupedStack
 
 STACK = Stack({"A": 0.25, "B": 0.75, "C": 0.0})
-GROUPED = Stack({"A": 0.5, "B": 0.5}, group_weights={"x": {"A": 1.0, "B": 0.0}})
+GROUPED = GroupedStack({"A": 0.5, "B": 0.5}, by="site", group_weights={"x": {"A": 1.0, "B": 0.0}})
 AB = ["A", "B"]
 
 

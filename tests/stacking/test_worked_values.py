@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking import Options, Stack, blend_draws, evaluate, mix_log_densities, predict
+from stackledger.stacking import Stack, blend_draws, evaluate, mix_log_densities, predict
+from stackledger.stacking.scoring_rules.log_score import LogScore
 from tests.stacking.cases import (
     codes,
     comparison,
@@ -101,7 +102,7 @@ def test_the_simplex_is_not_rescaled_nnls():
 def test_standard_error_of_a_difference():
     test = dataset([[-1, -1], [-2, -1], [-3, -1], [-6, -1]], ["A", "B"])
     evaluation = evaluate(
-        test, Stack({"A": 1, "B": 0}), Options(), fit_models=test.models, best_model=None
+        test, Stack({"A": 1, "B": 0}), LogScore(), fit_models=test.models, best_model=None
     )
     against = comparison(evaluation, "B")
     assert (against.difference, against.standard_error) == pytest.approx((-8, 4.320494))

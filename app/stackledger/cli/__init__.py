@@ -18,23 +18,21 @@ from stackledger.cli import (
     registry,
     upload,
 )
-from stackledger.cli.plain_help import SectionedGroup
 from stackledger.errors import StackledgerError
 
 app = typer.Typer(
-    cls=SectionedGroup,
     help="Model stacking as a team service.",
     epilog=exit_codes.LEGEND,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    rich_markup_mode=None,  # Boxed help takes as long to load as all the rest.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for module in (upload, fits, evaluations, analyses, predictions, browsing, matrices):
     app.add_typer(module.app)
-app.add_typer(registry.app, name="registry", rich_help_panel=browsing.PANEL)
-app.add_typer(ledger.app, name="ledger", rich_help_panel=browsing.PANEL)
-app.add_typer(projects.app, name="project", rich_help_panel=browsing.PANEL)
+app.add_typer(registry.app, name="registry")
+app.add_typer(ledger.app, name="ledger")
+app.add_typer(projects.app, name="project")
 app.add_typer(operating.app)
 
 

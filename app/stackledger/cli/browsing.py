@@ -9,8 +9,6 @@ from stackledger.cli.options import option
 from stackledger.cli.session import Session, client_command
 from stackledger.errors import InvalidInputError
 
-PANEL = "Records"
-
 app = typer.Typer()
 
 _TIME = {"time": "created_at"}
@@ -26,7 +24,7 @@ _COLUMNS = {
 }
 
 
-@client_command(app, "list", PANEL)
+@client_command(app, "list")
 def list_records(
     session: Session,
     records: Annotated[
@@ -61,7 +59,7 @@ def list_records(
     session.out.show_list(items, limit, {"id": "id", **_TIME, **_COLUMNS[records]})
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def show(session: Session, id: str) -> None:
     """Show a matrix, a fit, an evaluation, a challenge or an analysis."""
     client = session.client
@@ -77,7 +75,7 @@ def show(session: Session, id: str) -> None:
     session.out.show(read(id))
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def export(session: Session, fit: options.FitId) -> None:
     """Print a fit with its provenance, evaluations and ledger entries, as JSON."""
     session.out.show_json(session.client.export_fit(fit))

@@ -14,7 +14,7 @@ ExcludeTouched = Annotated[bool, option("Leave out units that a rule bars.", "--
 Confirm = Annotated[str | None, option("Go on with an implausible test set.", metavar="REASON")]
 
 
-@client_command(app, panel=options.MAIN_PANEL)
+@client_command(app)
 def evaluate(
     session: Session,
     fit: FitId,
@@ -36,7 +36,7 @@ def evaluate(
     session.out.show(session.client.evaluate(**fields))
 
 
-@client_command(app, panel=options.MAIN_PANEL)
+@client_command(app)
 def challenge(
     session: Session,
     fit: Annotated[str, typer.Argument(help="The id of the challenger's fit.")],

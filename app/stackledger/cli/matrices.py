@@ -8,20 +8,18 @@ from stackledger.cli import options
 from stackledger.cli.options import MatrixId, Reason, option
 from stackledger.cli.session import Session, client_command
 
-PANEL = "Stored matrices"
-
 app = typer.Typer()
 
 RequiredReason = Annotated[str, option("Why, for the ledger.")]
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def download(session: Session, matrix: MatrixId) -> None:
     """Print the values as JSON. This counts as a look at their units."""
     session.out.show_json(session.client.download(matrix), indent=None)
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def units(
     session: Session,
     matrix: MatrixId,
@@ -34,7 +32,7 @@ def units(
     session.out.show_list(found, limit, {"row": "row", "id": "id", "state": "state"})
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def distinct(
     session: Session,
     matrix: MatrixId,
@@ -45,19 +43,19 @@ def distinct(
     session.out.show(session.client.declare_distinct(matrix, others, reason))
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def withdraw(session: Session, matrix: MatrixId, reason: RequiredReason) -> None:
     """Withdraw your own upload, if it was never used. It then blocks nothing."""
     session.out.show(session.client.withdraw(matrix, reason))
 
 
-@client_command(app, panel=PANEL)
+@client_command(app)
 def erase(session: Session, matrix: MatrixId, reason: Reason = None) -> None:
     """Free the values and keep the history. For admins."""
     session.out.show(session.client.erase(matrix, reason))
 
 
-@client_command(app, "correct-cohort", PANEL)
+@client_command(app, "correct-cohort")
 def correct_cohort(
     session: Session,
     matrix: MatrixId,

@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from stackledger.settings import Settings
     from stackledger.storage import Store
 
-PANEL = "Running the service"
 
 app = typer.Typer()
 token_app = typer.Typer(help="Create, list and revoke bearer tokens.", no_args_is_help=True)
-app.add_typer(token_app, name="token", rich_help_panel=PANEL)
+app.add_typer(token_app, name="token")
 
 DataDir = Annotated[
     Path | None,
@@ -57,7 +56,7 @@ def _open(data_dir: Path | None, *, must_exist: bool = True) -> "closing[Store]"
     return closing(Store.open(settings))
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def serve(
     host: Annotated[str, typer.Option(envvar="STACKLEDGER_HOST")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, envvar="STACKLEDGER_PORT")] = 8000,
@@ -69,7 +68,7 @@ def serve(
     processes.serve(_settings(data_dir), host, port)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def worker(data_dir: DataDir = None) -> None:
     """Run background analyses in a process of their own."""
     from stackledger.server import processes
@@ -77,7 +76,7 @@ def worker(data_dir: DataDir = None) -> None:
     processes.work(_settings(data_dir))
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def backup(folder: Path, data_dir: DataDir = None) -> None:
     """Write a consistent backup into a new folder, even while the service runs."""
     from stackledger.domain.audit.backup import back_up
@@ -87,7 +86,7 @@ def backup(folder: Path, data_dir: DataDir = None) -> None:
     print(f"Backed up {manifest.rows['ledger']} ledger entries and {len(manifest.blobs)} blobs.")
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def restore(folder: Path, data_dir: DataDir = None) -> None:
     """Load a backup into an empty SQLite or PostgreSQL database, and verify every chain."""
     from stackledger.domain.audit import backup as backups

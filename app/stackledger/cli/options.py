@@ -4,32 +4,25 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-MAIN_PANEL = "Stacking"
-_DESCRIPTION_PANEL = "Description"
-
 # The API's own types would load pydantic for `--help`. A test holds these against them.
 Role = Literal["stacking", "test"]
 Unit = Literal["subject", "observation"]
-Scale = Literal["log_density", "density", "minus_two_log", "prediction"]
 UnitState = Literal["sealed", "evaluated", "spent", "undecided"]
-AnalysisKind = Literal["bootstrap", "influence", "drop_model", "cross_validation", "total_profile"]
 
 
-def option(help: str, *flags: str, panel: str | None = None, metavar: str | None = None) -> Any:
-    return typer.Option(*flags, help=help, rich_help_panel=panel, metavar=metavar)
+def option(help: str, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar)
 
 
 FitId = Annotated[str, typer.Argument(help="The id of a fit.")]
 MatrixId = Annotated[str, typer.Argument(help="The id of a matrix.")]
 Reason = Annotated[str | None, option("Why, for the ledger.")]
 Limit = Annotated[int, typer.Option(min=0, help="The most to list; 0 lists all.")]
-Name = Annotated[str | None, option("A name for people.", panel=_DESCRIPTION_PANEL)]
-Tags = Annotated[list[str] | None, option("Repeatable.", "--tag", panel=_DESCRIPTION_PANEL)]
+Name = Annotated[str | None, option("A name for people.")]
+Tags = Annotated[list[str] | None, option("Repeatable.", "--tag")]
 Provenance = Annotated[
     list[str] | None,
-    option(
-        "Kept beside the git commit; repeatable.", panel=_DESCRIPTION_PANEL, metavar="KEY=VALUE"
-    ),
+    option("Kept beside the git commit; repeatable.", metavar="KEY=VALUE"),
 ]
 
 DEFAULT_LIMIT = 50

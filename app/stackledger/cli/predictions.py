@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@client_command(app, panel=options.MAIN_PANEL)
+@client_command(app)
 def predict(
     session: Session,
     fit: options.FitId,
     file: Annotated[Path, typer.Argument(help="A table with a column for each model.")],
-    scale: Annotated[options.Scale | None, option("Of the file, if not the fit's.")] = None,
+    scale: Annotated[str | None, option("Of the file, if not the fit's.")] = None,
     variances: Annotated[Path | None, option("A like file; FILE then holds means.")] = None,
     interval: Annotated[float | None, option("With --variances: a level, such as 0.9.")] = None,
     group_column: Annotated[str | None, option("Each row's level, for --by fits.")] = None,
@@ -35,8 +35,8 @@ def predict(
     stored = session.client.get_fit(fit)
     table = _read(file, stored)
     others = {name: cells.to_list() for name, cells in table.attributes.items()}
-    if table.observations is not None:
-        others = {"": table.observations.to_list()} | others
+    if "observations" in table.ids:
+        others = {"": table.ids["observations"].to_list()} | others
     if group_column is not None and group_column not in others:
         raise InvalidInputError(f"{file} has no column {group_column!r}.")
     inputs: dict[str, Any] = {"means" if variances else "values": _by_model(table)}

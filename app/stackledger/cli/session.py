@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stackledger.cli.exit_codes import exit_code_of
-from stackledger.cli.plain_help import SectionedCommand
+from stackledger.cli.generated import GeneratedCommand
 from stackledger.errors import StackledgerError
 
 if TYPE_CHECKING:
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-_PANEL = "Service and output"
-
 
 @dataclass(frozen=True)
 class Session:
@@ -31,9 +29,7 @@ class Session:
     out: "Output"
 
 
-def client_command(
-    app: typer.Typer, name: str | None = None, panel: str | None = None
-) -> Callable[[Command], Command]:
+def client_command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
     """Registers a function whose first parameter is a Session, with the shared options."""
 
     def register(command: Command) -> Command:
@@ -42,18 +38,14 @@ def client_command(
             *,
             url: Annotated[
                 str | None,
-                typer.Option(help="Default: STACKLEDGER_URL.", rich_help_panel=_PANEL),
+                typer.Option(help="Default: STACKLEDGER_URL."),
             ] = None,
             project: Annotated[
                 str | None,
-                typer.Option(help="Default: STACKLEDGER_PROJECT.", rich_help_panel=_PANEL),
+                typer.Option(help="Default: STACKLEDGER_PROJECT."),
             ] = None,
-            as_json: Annotated[
-                bool, typer.Option("--json", help="Print JSON.", rich_help_panel=_PANEL)
-            ] = False,
-            quiet: Annotated[
-                bool, typer.Option("--quiet", "-q", help="Print only ids.", rich_help_panel=_PANEL)
-            ] = False,
+            as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+            quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only ids.")] = False,
             **arguments: Any,
         ) -> None:
             from stackledger.cli.messages import complain
@@ -73,15 +65,15 @@ def client_command(
                 complain(error.code, error.detail, flags)
                 raise typer.Exit(exit_code_of(error)) from None
 
-        own = list(inspect.signature(command).parameters.values())[1:]
+        _, *declared = inspect.signature(command).parameters.values()
+        own = [each for each in declared if each.kind is not each.VAR_KEYWORD]
         context, *shared, _ = inspect.signature(run).parameters.values()
         vars(run)["__signature__"] = inspect.Signature([context, *own, *shared])
         run.__annotations__ |= command.__annotations__
         app.command(
             name or command.__name__,
-            cls=SectionedCommand,
+            cls=GeneratedCommand,
             help=command.__doc__,
-            rich_help_panel=panel,
         )(run)
         return command
 

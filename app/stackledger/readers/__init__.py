@@ -1,5 +1,6 @@
 """Turns uploaded files into one matrix, and says how they were read."""
 
+from stackledger.readers.append import append_rows
 from stackledger.readers.id_lists import read_id_list
 from stackledger.readers.ids import canonical_ids, counts_rows, date_readings, moments_of
 from stackledger.readers.named_columns import read_named_columns
@@ -14,6 +15,7 @@ __all__ = [
     "Reading",
     "Source",
     "Table",
+    "append_rows",
     "canonical_ids",
     "counts_rows",
     "date_readings",

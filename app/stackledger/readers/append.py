@@ -4,14 +4,16 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.readers.rows import ID_FIELDS, NUMBER_FIELDS
 from stackledger.readers.table import Table, merge_readings
+from stackledger.stacking.dataset import Dataset
+
+Matrix = TypeVar("Matrix", bound=Dataset)
 
 
 def append_tables(tables: Sequence[Table]) -> Table:
@@ -21,33 +23,31 @@ def append_tables(tables: Sequence[Table]) -> Table:
         return first
     _require_same_columns(tables)
     starts = [0, *accumulate(table.n_rows for table in tables)]
-    values = np.empty((starts[-1], len(first.models)), order="F")
-    position = {model: column for column, model in enumerate(first.models)}
-    for start, table in zip(starts, tables, strict=False):
-        for model, column in zip(table.models, table.values.T, strict=True):
-            values[start : start + table.n_rows, position[model]] = column
     locators = [table.locate for table in tables]
 
     def locate(row: int) -> str:
         at = bisect_right(starts, row) - 1
         return locators[at](row - starts[at])
 
-    per_row: dict[str, Any] = {
-        name: (pl.concat if name in ID_FIELDS else np.concatenate)(
-            [getattr(table, name) for table in tables]
+    report = merge_readings([table.report for table in tables])
+    return replace(append_rows(tables), report=report, locate=locate)
+
+
+def append_rows(parts: Sequence[Matrix]) -> Matrix:
+    """With the models and the columns that all of them have. They are on one scale."""
+    first, lines = parts[0], [dict(zip(part.models, part.values.T, strict=True)) for part in parts]
+    models = tuple(model for model in first.models if all(model in own for own in lines))
+    values = np.empty((sum(part.n_rows for part in parts), len(models)), order="F")
+    for model, column in zip(models, values.T, strict=True):
+        np.concatenate([own[model] for own in lines], out=column)
+    columns = {
+        role: (pl.concat if isinstance(column, pl.Series) else np.concatenate)(
+            [part.columns[role] for part in parts]
         )
-        for name in (*ID_FIELDS, *NUMBER_FIELDS)
-        if getattr(first, name) is not None
+        for role, column in first.columns.items()
+        if all(role in part.columns for part in parts)
     }
-    return replace(
-        first,
-        values=values,
-        attributes={a: pl.concat([t.attributes[a] for t in tables]) for a in first.attributes},
-        offsets={m: np.concatenate([t.offsets[m] for t in tables]) for m in first.offsets},
-        report=merge_readings([table.report for table in tables]),
-        locate=locate,
-        **per_row,
-    )
+    return replace(first, models=models, values=values, columns=columns)
 
 
 def _require_same_columns(tables: Sequence[Table]) -> None:
@@ -63,11 +63,7 @@ def _require_same_columns(tables: Sequence[Table]) -> None:
 
 def _columns(table: Table) -> set[str]:
     return {
-        *(
-            f"a column of {f}"
-            for f in (*ID_FIELDS, *NUMBER_FIELDS)
-            if getattr(table, f) is not None
-        ),
+        *(f"a column of {role}" for role in (*table.ids, *table.numbers)),
         *(f"the column {name!r}" for name in table.attributes),
         *(f"offsets for {model!r}" for model in table.offsets),
     }

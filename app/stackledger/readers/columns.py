@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stackledger.readers.grid import Cells
 from stackledger.readers.notation import PADDING, Notation
-from stackledger.readers.table import Floats
+from stackledger.stacking.arrays import Floats
 
 
 @dataclass(frozen=True, order=True)

@@ -15,8 +15,11 @@ from stackledger.readers.notation import MISSING, looks_like_number
 from stackledger.readers.options import ReadLimits, ReadOptions
 from stackledger.readers.plausibility import are_labels, refuse_by_name, refuse_by_values
 from stackledger.readers.roles import Roles
-from stackledger.readers.table import FileReading, Floats, Reading, Rows, Table
+from stackledger.readers.table import FileReading, Reading, Table
 from stackledger.readers.wording import quoted, quoted_cell
+from stackledger.schemas.columns import ID_COLUMNS
+from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.dataset import as_columns
 
 _MISSING_IDS = ["NA", "NaN", "nan", "#N/A", "<NA>"]
 
@@ -72,27 +75,25 @@ def extract_table(
     def name_of(column: int | None) -> str | None:
         return None if column is None else header[column]
 
-    def labels_of(column: int | None) -> pl.Series | None:
-        return None if column is None else labels[column]
-
     parts = {header[column]: labels[column] for column in roles.observation_parts}
     models = [header[column] for column in roles.scores]
     attributes = {
         header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
     }
+    id_columns = zip(ID_COLUMNS, named, strict=True)
+    number_columns = {"y": roles.y, "row_weights": roles.weight}
+    number_columns |= as_columns("offsets", roles.offsets)
     return Table(
         models=tuple(models),
         values=values,
-        subjects=labels_of(roles.subject),
-        observations=composite_ids(parts) if parts else labels_of(roles.observation),
-        cohorts=labels_of(roles.cohort),
-        origins=labels_of(roles.origin),
-        targets=labels_of(roles.target),
-        y=None if roles.y is None else numbers[roles.y][:n],
-        row_weights=None if roles.weight is None else numbers[roles.weight][:n],
-        attributes=attributes,
-        offsets={model: numbers[column][:n] for model, column in roles.offsets.items()},
-        record_counts=None,
+        scale=options.scale,
+        row_noun="row",
+        columns={
+            **{role: labels[column] for role, column in id_columns if column is not None},
+            **({"observations": composite_ids(parts)} if parts else {}),
+            **{role: numbers[c][:n] for role, c in number_columns.items() if c is not None},
+            **as_columns("attributes", attributes),
+        },
         report=Reading(
             files=[file],
             layout="wide" if roles.model_labels is None else "long",
@@ -116,7 +117,7 @@ def extract_table(
 @dataclass(frozen=True)
 class _Locator:
     file: FileReading
-    lines: Rows | None
+    lines: Indices | None
 
     def number(self, row: int) -> int:
         return row + 1 if self.lines is None else int(self.lines[row])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.readers.table import Floats
+from stackledger.stacking.arrays import Floats
 
 _is_summary = re.compile(
     r"(grand |column |sub)?(totals?|totale?|totaal|sum|summe|somme|suma|gesamt|all|overall"

@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stackledger.readers.notation import Notation
-from stackledger.readers.table import FileReading, Rows
+from stackledger.readers.table import FileReading
+from stackledger.stacking.arrays import Indices
 
 # Consecutive rows, by column position. Text that should be a number is parsed later.
 Batch = Mapping[int, pl.Series | NDArray[Any]]
@@ -29,7 +30,7 @@ class Cells:
 
     n_rows: int
     batches: Iterable[Batch]
-    lines: Rows | None = None
+    lines: Indices | None = None
     notation: Notation = field(default_factory=Notation)
 
 

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.rows import (
-    ID_FIELDS,
-    NUMBER_FIELDS,
     describe_row,
     positions_in,
     row_keys,
     shared_id_fields,
-    take_rows,
 )
-from stackledger.readers.table import Floats, Table, merge_readings
+from stackledger.readers.table import Table, merge_readings
 from stackledger.readers.wording import listed, quoted
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import as_columns
 
 # One file may hold the outcomes in single precision, or to six digits.
 _SAME_NUMBER = 1e-5
@@ -46,9 +44,8 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
     notes = [f"Column {quoted(name)} differs between models and is left out." for name in differing]
     if not fields:
         notes.append("The files share no ids, so their rows are matched by position.")
-    per_row: dict[str, Any] = {name: _agreed_numbers(tables, name) for name in NUMBER_FIELDS}
-    for name in ID_FIELDS:
-        per_row[name] = next((ids for t in tables if (ids := getattr(t, name)) is not None), None)
+    columns = {role: column for table in reversed(tables) for role, column in table.ids.items()}
+    numbers = {role: _agreed_numbers(tables, role) for table in tables for role in table.numbers}
     # Each one-model file may call its own offsets by the same column name.
     offsets = {model: offset for table in tables for model, offset in table.offsets.items()}
     offsets |= {m: t.offsets[m] for t in tables for m in t.models if m in t.offsets}
@@ -56,16 +53,14 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
         first,
         models=models,
         values=values,
-        attributes=attributes,
-        offsets=offsets,
+        columns=as_columns("attributes", attributes) | as_columns("offsets", offsets) | numbers,
         report=replace(
             report,
             attributes=list(attributes),
             ignored=report.ignored + differing,
             notes=report.notes + notes,
         ),
-        **per_row,
-    )
+    ).with_columns(columns)
 
 
 def _aligned(
@@ -87,7 +82,7 @@ def _aligned(
         raise _missing(first, table, fields, rows, remedy)
     if len(own) > len(keys):
         raise _missing(table, first, fields, positions_in(keys, own), remedy)
-    return take_rows(table, rows.to_numpy())
+    return table.take_rows(rows.to_numpy())
 
 
 def _missing(
@@ -120,14 +115,12 @@ def _require_same_length(tables: Sequence[Table], by_position: bool) -> None:
             )
 
 
-def _agreed_numbers(tables: Sequence[Table], field: str) -> Floats | None:
-    holders = [table for table in tables if getattr(table, field) is not None]
-    if not holders:
-        return None
-    numbers: Floats = getattr(holders[0], field)
+def _agreed_numbers(tables: Sequence[Table], field: str) -> Floats:
+    holders = [table for table in tables if field in table.numbers]
+    numbers = holders[0].numbers[field]
     for table in holders[1:]:
         with np.errstate(all="ignore"):
-            same = np.isclose(getattr(table, field), numbers, rtol=_SAME_NUMBER, atol=0)
+            same = np.isclose(table.numbers[field], numbers, rtol=_SAME_NUMBER, atol=0)
         if not same.all():
             row = int(same.argmin())
             raise InvalidInputError(

@@ -8,7 +8,7 @@ import polars as pl
 from stackledger.errors import InvalidInputError
 from stackledger.readers.join import join_tables
 from stackledger.readers.options import ReadLimits, ReadOptions
-from stackledger.readers.rows import row_keys, shared_id_fields, take_rows
+from stackledger.readers.rows import row_keys, shared_id_fields
 from stackledger.readers.table import Table
 from stackledger.readers.wording import listed, quoted
 
@@ -34,11 +34,10 @@ def pivot(table: Table, model_column: str, options: ReadOptions, limits: ReadLim
             f"`models` names {listed(options.models)}; {file} has none of them."
         )
     rows_of = dict(zip(groups["model"], groups["row"], strict=True))
-    table = replace(
-        table, attributes=attributes, report=replace(table.report, attributes=list(attributes))
-    )
+    report = replace(table.report, attributes=list(attributes))
+    table = replace(table, report=report).with_columns({f"attributes.{model_column}": None})
     parts = [
-        replace(take_rows(table, rows_of[model].to_numpy().astype(np.int64)), models=(model,))
+        replace(table.take_rows(rows_of[model].to_numpy().astype(np.int64)), models=(model,))
         for model in options.models or rows_of
         if model in rows_of
     ]

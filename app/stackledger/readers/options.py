@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
 from stackledger.errors import LimitExceededError
+from stackledger.schemas.common import Unit
 
 MAX_OTHER_COLUMNS = 1000
 
@@ -20,8 +21,8 @@ class Source:
 class ReadOptions:
     """What the files cannot say for themselves. docs/file-formats.md describes each field."""
 
-    unit: Literal["subject", "observation"]
-    scale: Literal["log_density", "density", "minus_two_log", "prediction"]
+    unit: Unit
+    scale: str
     scheme: str | None = None
     subject_column: str | None = None
     observation_column: tuple[str, ...] = ()

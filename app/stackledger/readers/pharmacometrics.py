@@ -13,7 +13,9 @@ from stackledger.readers.names import folded
 from stackledger.readers.options import ReadLimits, ReadOptions
 from stackledger.readers.roles import Roles
 from stackledger.readers.rows import describe_row, positions_in, row_keys
-from stackledger.readers.table import Floats, Table
+from stackledger.readers.table import Table
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import as_columns
 
 TOOLS = {"nonmem": "NONMEM", "monolix": "Monolix"}
 
@@ -77,14 +79,16 @@ def restore_constants(
         note = "OBJ lacks the constant n log(2 pi), which changes the scores and not the weights."
         return replace(table, report=replace(report, notes=report.notes + [note] * bool(nonmem)))
     record_counts = _record_counts(table, counts, limits)
-    offsets = dict(table.offsets)
+    offsets = table.offsets
     for model in sorted(nonmem):
         offsets[model] = offsets.get(model, 0.0) + _LOG_DENSITY_PER_RECORD * record_counts
     note = f"The constant n log(2 pi) is restored to OBJ from the counts in {counts.file.name}."
     report = replace(
         report, files=[*report.files, counts.file], notes=report.notes + [note] * bool(nonmem)
     )
-    return replace(table, offsets=offsets, record_counts=record_counts, report=report)
+    return replace(table, report=report).with_columns(
+        as_columns("offsets", offsets) | {"record_counts": record_counts}
+    )
 
 
 def _counts_roles(grid: Grid, only: bool = False) -> Roles | None:
@@ -101,8 +105,7 @@ def _record_counts(table: Table, grid: Grid, limits: ReadLimits) -> Floats:
     name, roles, fields = grid.file.name, _counts_roles(grid), ["subjects"]
     if roles is None:
         raise InvalidInputError(f"{name} needs the columns ID and n_obs.", file=name)
-    wanted = None if table.subjects is None else row_keys(table, fields)
-    if wanted is None or table.observations is not None:
+    if "subjects" not in table.ids or "observations" in table.ids:
         raise InvalidInputError(
             f"The record counts in {name} apply only to a matrix with one row and id per subject."
         )
@@ -117,7 +120,7 @@ def _record_counts(table: Table, grid: Grid, limits: ReadLimits) -> Floats:
             f"In {listing.locate(int(valid.argmin()))}, the ID is repeated or n_obs is no count.",
             file=name,
         )
-    rows = positions_in(keys, wanted)
+    rows = positions_in(keys, row_keys(table, fields))
     if rows.has_nulls():
         absent = describe_row(table, fields, rows.is_null().arg_true()[0])
         raise InvalidInputError(f"The {absent} is missing from {name}.", file=name)

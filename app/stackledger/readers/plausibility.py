@@ -6,8 +6,8 @@ import polars as pl
 from stackledger.errors import InvalidInputError
 from stackledger.readers.names import suggests_covariate, suggests_model, suggests_no_model
 from stackledger.readers.notation import MISSING, NUMBER_LIKE
-from stackledger.readers.table import Floats
 from stackledger.readers.wording import quoted
+from stackledger.stacking.arrays import Floats
 
 _FIRST_ROWS = 256
 _CHANCE = 0.02

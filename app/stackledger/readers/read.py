@@ -87,7 +87,7 @@ def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
     unless those of another fold show that they are more. Other whole numbers are marked."""
     ids, column = f"{options.unit}s", f"{options.unit}_column"
     unnamed = {
-        at: canonical_ids(getattr(table, ids)).cast(pl.Int64, strict=False)
+        at: canonical_ids(table.columns[ids]).cast(pl.Int64, strict=False)
         for at, table in enumerate(tables)
         if (name := getattr(table.report, column)) is not None
         and is_unnamed(name)
@@ -97,7 +97,6 @@ def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
         return tables
     in_order = all(counts_rows(n) and (n.diff() == 1).all() for n in unnamed.values())
     note = "The unnamed column only counts the rows, so it is not taken as ids."
-    no_ids: dict[str, Any] = {ids: None}
     no_column: dict[str, Any] = {column: None}
     tables = list(tables)
     for at in unnamed:
@@ -105,7 +104,7 @@ def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
         if in_order:
             ignored = [getattr(report, column), *report.ignored]
             report = replace(report, ignored=ignored, notes=[note], **no_column)
-            tables[at] = replace(tables[at], report=report, **no_ids)
+            tables[at] = replace(tables[at], report=report).with_columns({ids: None})
         else:
             tables[at] = replace(tables[at], row_numbers=True)
     return tables

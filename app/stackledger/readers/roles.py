@@ -9,6 +9,7 @@ from stackledger.readers.grid import Grid
 from stackledger.readers.names import MODEL_COLUMN_NAMES, folded, is_unnamed
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.wording import listed, quoted
+from stackledger.stacking.cell_types import CELL_TYPES
 
 
 @dataclass
@@ -65,7 +66,7 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     if options.value_column is not None:
         roles.scores = columns.take_each([options.value_column], "value_column")
     elif grid.headerless:
-        if options.scale == "prediction" and roles.y is None:
+        if CELL_TYPES[options.scale].needs_outcomes and roles.y is None:
             roles.y = columns.take_if_free("y")
         _assign_ids(roles, columns, options)
         roles.scores = columns.take_each([grid.header[c] for c in columns.free()], "models")
@@ -74,7 +75,7 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     declared = bool(roles.scores)
     _assign_ids(roles, columns, options)
     if roles.y is None and (
-        options.scale == "prediction" or any(grid.numeric[c] for c in columns.free("y"))
+        CELL_TYPES[options.scale].needs_outcomes or any(grid.numeric[c] for c in columns.free("y"))
     ):
         roles.y = columns.take_if_free("y")
     _assign_model_labels(roles, columns, options)

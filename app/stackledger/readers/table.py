@@ -1,15 +1,11 @@
 """What a caller gets back: the matrix, and a report that holds none of its values."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.int64]
+from stackledger.stacking.arrays import Indices
+from stackledger.stacking.dataset import Dataset
 
 MAX_LISTED_LINES = 20
 
@@ -55,34 +51,21 @@ class Reading:
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Table:
-    """`values` is n x M, column-major, on the declared scale, and never NaN.
+@dataclass(frozen=True, eq=False)
+class Table(Dataset):
+    """A matrix as it was read, without NaN, and where it came from.
 
-    `offsets` are to be added to each model's log density. `locate` turns a row index into words
-    such as "line 7 of stacking.csv". `row_numbers` says that the ids of the target unit are whole
-    numbers from a column without a name.
+    `locate` turns a row index into words such as "line 7 of stacking.csv". `row_numbers` says that
+    the ids of the target unit are whole numbers from a column without a name.
     """
 
-    models: tuple[str, ...]
-    values: Floats
-    subjects: pl.Series | None
-    observations: pl.Series | None
-    cohorts: pl.Series | None
-    origins: pl.Series | None
-    targets: pl.Series | None
-    y: Floats | None
-    row_weights: Floats | None
-    attributes: dict[str, pl.Series]
-    offsets: dict[str, Floats]
-    record_counts: Floats | None
     report: Reading
     locate: Callable[[int], str]
     row_numbers: bool = False
 
-    @property
-    def n_rows(self) -> int:
-        return len(self.values)
+    def take_rows(self, rows: Indices) -> Self:
+        locate = self.locate
+        return replace(super().take_rows(rows), locate=lambda row: locate(int(rows[row])))
 
 
 def merge_readings(readings: Sequence[Reading]) -> Reading:

@@ -3,23 +3,11 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field, FiniteFloat
+from pydantic import Field
 
-from stackledger.schemas.common import RequestBody, Response, Seed, examples
+from stackledger.schemas.common import Response
 
-AnalysisKind = Literal["bootstrap", "influence", "drop_model", "cross_validation", "total_profile"]
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
-
-
-class AnalysisRequest(RequestBody):
-    model_config = examples({"kind": "bootstrap", "replicates": 1000})
-
-    kind: AnalysisKind
-    replicates: int | None = None
-    seed: Seed | None = None
-    folds: int | None = None
-    level: FiniteFloat | None = None
-    totals: list[FiniteFloat] | None = Field(default=None, max_length=1000)
 
 
 class Failure(Response):
@@ -31,7 +19,7 @@ class Analysis(Response):
     id: str
     project: str
     fit_id: str
-    kind: AnalysisKind
+    kind: str
     options: dict[str, Any]
     status: Status
     progress: float = Field(description="From 0 to 1")

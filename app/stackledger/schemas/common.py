@@ -6,7 +6,6 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     SkipValidation,
@@ -14,15 +13,14 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from stackledger.schemas.columns import IdColumn
+
 INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 MAX_NAME_LENGTH = 200
 
 Role = Literal["stacking", "test"]
 Unit = Literal["subject", "observation"]
-Scale = Literal["log_density", "density", "minus_two_log", "prediction"]
-Kind = Literal["scores", "predictions"]
 Check = Literal["ids", "values"]
-IdColumn = Literal["subjects", "observations", "cohorts", "origins", "targets"]
 
 _NUMBER_SCHEMA: dict[str, Any] = {"anyOf": [{"type": "number"}, {"enum": list(INFINITIES)}]}
 _NULLABLE_SCHEMA = {"anyOf": [*_NUMBER_SCHEMA["anyOf"], {"type": "null"}]}
@@ -32,12 +30,7 @@ def array_of(items: dict[str, Any]) -> dict[str, Any]:
     return {"type": "array", "items": items}
 
 
-def _read_infinity(value: object) -> object:
-    return INFINITIES.get(value, value) if isinstance(value, str) else value
-
-
 Number = Annotated[float, WithJsonSchema(_NUMBER_SCHEMA)]
-NumberInput = Annotated[float, BeforeValidator(_read_infinity), WithJsonSchema(_NUMBER_SCHEMA)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_LENGTH)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -51,10 +44,6 @@ Rows = Annotated[list[SkipValidation[Any]], WithJsonSchema(array_of(array_of(_NU
 LabelColumn = Annotated[
     list[SkipValidation[Any]], WithJsonSchema(array_of({"type": ["string", "number"]}))
 ]
-
-
-def kind_of(scale: Scale) -> Kind:
-    return "predictions" if scale == "prediction" else "scores"
 
 
 def id_column_of(unit: Unit) -> IdColumn:

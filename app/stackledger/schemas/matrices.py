@@ -4,22 +4,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from stackledger.schemas.columns import IdColumn
 from stackledger.schemas.common import (
     MAX_NAME_LENGTH,
-    Column,
-    Described,
-    IdColumn,
-    Kind,
-    LabelColumn,
-    Name,
     Number,
     Reason,
     Recorded,
     RequestBody,
     Response,
     Role,
-    Rows,
-    Scale,
     Unit,
     examples,
 )
@@ -50,49 +43,6 @@ class Budget(RequestBody):
         return self
 
 
-class Declaration(Described):
-    project: str | None = Field(default=None, description="The token's project, or `default`")
-    role: Role
-    unit: Unit = Field(description="What one prediction is for")
-    scale: Scale
-    cohort: Label | None = Field(default=None, description="The study that the ids belong to")
-    aggregate: Literal["sum"] | None = Field(default=None, description="Sum rows by subject")
-    scheme: Scheme | None = Field(default=None, description="How the rows were held out")
-    outcome: Reason | None = Field(default=None, description="What was scored, with units")
-    history: Reason | None = Field(default=None, description="What predictions were given")
-    supersedes: Supersedes | None = Field(
-        default=None, description="The test set that this one corrects. For admins"
-    )
-    challenges: Budget | None = Field(default=None, description="Lets a test set answer them")
-    dry_run: bool = Field(default=False, description="Report how it is read, and store nothing")
-
-
-class MatrixUpload(Declaration):
-    model_config = examples(
-        {
-            "role": "stacking",
-            "unit": "subject",
-            "scale": "log_density",
-            "models": ["A", "B"],
-            "values": [[-0.2, -1.6], [-1.6, -0.2]],
-            "subjects": ["s1", "s2"],
-        }
-    )
-
-    models: list[str]
-    values: Rows = Field(description="One row per held-out unit, one column per model")
-    subjects: LabelColumn | None = None
-    observations: LabelColumn | None = None
-    cohorts: LabelColumn | None = Field(default=None, description="A cohort per row")
-    origins: LabelColumn | None = Field(default=None, description="When each forecast was made")
-    targets: LabelColumn | None = Field(default=None, description="The time of each outcome")
-    trained_on: LabelColumn | None = Field(default=None, description="The models' training ids")
-    y: Column | None = None
-    row_weights: Column | None = None
-    attributes: dict[Name, LabelColumn] = {}
-    offsets: dict[str, Column] = Field(default={}, description="Added to a model's log density")
-
-
 class CohortCorrection(RequestBody):
     model_config = examples({"cohort": "study-102", "reason": "Its subjects are other people"})
 
@@ -118,8 +68,8 @@ class Overlap(Response):
 class MatrixContent(Response):
     role: Role
     unit: Unit
-    scale: Scale
-    kind: Kind
+    scale: str
+    kind: str
     n_rows: int
     n_subjects: int | None
     models: list[str]
@@ -178,7 +128,7 @@ class MatrixUnit(Response):
 
 
 class MatrixValues(Response):
-    scale: Scale = Field(description="`log_density` where offsets or sums were applied")
+    scale: str = Field(description="`log_density` where offsets or sums were applied")
     models: list[str]
     values: list[list[Number]]
     subjects: list[str] | None

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from stackledger.schemas.common import Number, Reason, RequestBody, Response, Scale, Unit, examples
+from stackledger.schemas.common import Number, Reason, RequestBody, Response, Unit, examples
 from stackledger.schemas.evaluations import EvaluationBrief
-from stackledger.schemas.fits import FitProvenance
+from stackledger.schemas.fits import FitProvenance, Weighting
 
 MAX_VERSION = 2**31 - 1
 
@@ -48,7 +48,7 @@ class Standing(Response):
     summary: str
 
 
-class Version(Response):
+class Version(Weighting):
     project: str
     name: str
     version: int
@@ -59,10 +59,7 @@ class Version(Response):
     created_at: datetime
     method: str
     unit: Unit
-    scale: Scale
-    weights: dict[str, float]
-    intercept: float | None
-    group_weights: dict[str, dict[str, float]] | None
+    scale: str
     provenance: FitProvenance
     standing: Standing
     evaluations: list[EvaluationBrief]

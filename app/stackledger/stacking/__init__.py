@@ -1,45 +1,33 @@
-"""The mathematics of stacking, on NumPy and SciPy alone. See docs/methods.md."""
+"""The mathematics of stacking, with no storage and no HTTP. See docs/methods.md."""
 
-from stackledger.stacking.analyses import (
-    plan_analysis,
-    resolve_analysis,
-    run_analysis,
-    run_piece,
-    summarise_analysis,
-)
-from stackledger.stacking.analyses.analysis import AnalysisOptions
-from stackledger.stacking.dataset import Dataset, Kind, Labels
+from stackledger.stacking.analyses import resolve_analysis, run_analysis
+from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.combiners import COMBINERS
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import Stack
+from stackledger.stacking.dataset import Dataset, Labels
 from stackledger.stacking.diagnostics import fit_and_diagnose
-from stackledger.stacking.diagnostics.report import Diagnostics, Finding
-from stackledger.stacking.evaluation import Comparison, Evaluation, evaluate
-from stackledger.stacking.fitting import fit
-from stackledger.stacking.log_scores import LogScoreFit, stack_log_scores
-from stackledger.stacking.methods import resolve_options
-from stackledger.stacking.options import Options
+from stackledger.stacking.diagnostics.report import Diagnostics
+from stackledger.stacking.evaluation import Evaluation, evaluate
+from stackledger.stacking.fitting import Fit, fit, stack_log_scores
 from stackledger.stacking.predicting.combining import mix_log_densities, predict
-from stackledger.stacking.predicting.draws import Blend, blend_draws, draw_quantiles
-from stackledger.stacking.predicting.normal_mixture import (
-    Moments,
-    mixture_moments,
-    mixture_quantiles,
-)
-from stackledger.stacking.results import Certificate, Fit, Stack
+from stackledger.stacking.predicting.draws import blend_draws, draw_quantiles
+from stackledger.stacking.predicting.normal_mixture import mixture_moments, mixture_quantiles
+from stackledger.stacking.recipes import Options, Recipe, resolve_options
+from stackledger.stacking.scoring_rules import SCORING_RULES
 
 __all__ = [
-    "AnalysisOptions",
-    "Blend",
-    "Certificate",
-    "Comparison",
+    "CELL_TYPES",
+    "COMBINERS",
+    "SCORING_RULES",
+    "Combiner",
     "Dataset",
     "Diagnostics",
     "Evaluation",
-    "Finding",
     "Fit",
-    "Kind",
     "Labels",
-    "LogScoreFit",
-    "Moments",
     "Options",
+    "Recipe",
     "Stack",
     "blend_draws",
     "draw_quantiles",
@@ -49,12 +37,9 @@ __all__ = [
     "mix_log_densities",
     "mixture_moments",
     "mixture_quantiles",
-    "plan_analysis",
     "predict",
     "resolve_analysis",
     "resolve_options",
     "run_analysis",
-    "run_piece",
     "stack_log_scores",
-    "summarise_analysis",
 ]

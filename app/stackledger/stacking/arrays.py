@@ -1,11 +1,20 @@
 """The array types that the mathematics passes around, and picking from long arrays."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from stackledger.errors import InvalidInputError
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def as_floats(values: ArrayLike, what: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInputError(f"{what} must hold numbers, in rows of equal length.") from error
 
 
 def largest(values: Floats, count: int) -> Indices:

@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.options import Options
 from stackledger.stacking.paired import unit_differences
-from stackledger.stacking.scoring import gain_sign, row_scores
+from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 CHANCE_OF_A_FALSE_WIN = 0.05
 
@@ -23,9 +22,9 @@ def level_of(budget: int, wins: int) -> float:
     return CHANCE_OF_A_FALSE_WIN / sum(math.comb(budget, won) for won in range(1, wins + 1))
 
 
-def chance_of_gain(test: Dataset, options: Options, challenger: Floats, defender: Floats) -> float:
+def chance_of_gain(test: Dataset, rule: ScoringRule, challenger: Floats, defender: Floats) -> float:
     """The p value of a one-sided paired t test, by unit, of two stacks' combined columns."""
-    ours, theirs = (gain_sign(test) * row_scores(test, options, c) for c in (challenger, defender))
+    ours, theirs = (rule.sign * rule.row_scores(test, c) for c in (challenger, defender))
     # That the defender rules an outcome out is one row's word, and no evidence beyond chance.
     ours, theirs = np.where(np.isfinite(theirs), [ours, theirs], 0.0)
     gains = unit_differences(ours, theirs, test.units)
@@ -42,4 +41,4 @@ def chance_of_gain(test: Dataset, options: Options, challenger: Floats, defender
     # which t = x + bend * (2 x^2 + 1), and x has the distribution that t should have.
     bend = max(-float((((gains - gains.mean()) / spread) ** 3).mean()), 0.0) / (6 * math.sqrt(n))
     x = 2 * (t - bend) / (1 + math.sqrt(max(1 + 8 * bend * (t - bend), 0.0)))
-    return max(float(stdtr(n - 1, -x)), least)
+    return max(float(scipy.special.stdtr(n - 1, -x)), least)

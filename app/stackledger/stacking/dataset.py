@@ -1,27 +1,30 @@
-"""A matrix of held-out scores or predictions, with what is known about its rows."""
+"""The one type of a matrix in memory, from the file readers to the solvers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stackledger.stacking.arrays import Floats, Indices
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.columns import ID_COLUMNS, NUMBER_COLUMNS, IdColumn
+from stackledger.stacking.arrays import Floats, Indices, Mask
+from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.cell_type import CellType
+from stackledger.stacking.options import choose
 from stackledger.stacking.parallel import sum_over_blocks
-
-Kind = Literal["scores", "predictions"]
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A categorical column. `names` may be long and lazy, so it is only ever indexed."""
+    """A categorical column. `names` is a list, or a polars Series if it may be long."""
 
     codes: NDArray[np.integer]
-    names: Sequence[str]
+    names: Any
 
-    def take(self, rows: Indices) -> "Labels":
+    def __getitem__(self, rows: Indices) -> "Labels":
         return Labels(self.codes[rows], self.names)
 
     def rows_by_name(self) -> dict[str, Indices]:
@@ -31,37 +34,104 @@ class Labels:
         return {str(self.names[int(self.codes[rows[0]])]): rows for rows in np.split(order, starts)}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Dataset:
-    """`values` holds log densities when `y` is None, and otherwise predictions of `y`."""
+    """Cells, rows x models and best column-major, with a table of what is known about the rows.
+
+    `Dataset(models, values)` holds log densities, and `Dataset(models, values, y)` predictions,
+    unless `scale` says otherwise. Further keywords are `columns`, by their role:
+
+    - those of `schemas.columns`, such as `row_weights` or `subjects`
+    - `attributes.NAME` and `offsets.MODEL`
+    - `clusters` and `groups`, as `Labels`: the rows that depend on each other, and their levels
+    """
 
     models: tuple[str, ...]
     values: Floats
-    y: Floats | None = None
-    row_weights: Floats | None = None
-    subjects: Labels | None = None
-    groups: Labels | None = None
-    record_counts: NDArray[np.number] | None = None
-    row_names: Sequence[str] | None = None
-    row_noun: Literal["row", "subject"] = "row"
+    scale: str
+    columns: Mapping[str, Any]
+    row_noun: str
+
+    def __init__(
+        self,
+        models: Sequence[str],
+        values: Floats,
+        y: Floats | None = None,
+        *,
+        scale: str | None = None,
+        columns: Mapping[str, Any] | None = None,
+        row_noun: str = "row",
+        **more: Any,
+    ) -> None:
+        given = {**(columns or {}), **({} if y is None else {"y": y}), **more}
+        present = {role: column for role, column in given.items() if column is not None}
+        scale = scale or ("prediction" if "y" in present else "log_density")
+        choose("scale", scale, CELL_TYPES, "for a matrix")
+        own = {"models": tuple(models), "values": values, "scale": scale, "columns": present}
+        vars(self).update(own, row_noun=row_noun)
 
     @property
-    def kind(self) -> Kind:
-        return "scores" if self.y is None else "predictions"
+    def cell_type(self) -> CellType:
+        return CELL_TYPES[self.scale]
+
+    @property
+    def kind(self) -> str:
+        return self.cell_type.kind
 
     @property
     def n_rows(self) -> int:
         return len(self.values)
 
+    @property
+    def y(self) -> Floats | None:
+        return self.columns.get("y")
+
+    @property
+    def row_weights(self) -> Floats | None:
+        return self.columns.get("row_weights")
+
+    @property
+    def record_counts(self) -> Floats | None:
+        return self.columns.get("record_counts")
+
+    @property
+    def groups(self) -> Labels | None:
+        return self.columns.get("groups")
+
+    @property
+    def ids(self) -> dict[IdColumn, Any]:
+        """The columns that say which unit a row is."""
+        return {role: self.columns[role] for role in ID_COLUMNS if role in self.columns}
+
+    @property
+    def numbers(self) -> dict[str, Floats]:
+        return {role: self.columns[role] for role in NUMBER_COLUMNS if role in self.columns}
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return self._family("attributes")
+
+    @property
+    def offsets(self) -> dict[str, Floats]:
+        return self._family("offsets")
+
+    def _family(self, family: str) -> dict[str, Any]:
+        parts = ((*role.partition("."), column) for role, column in self.columns.items())
+        return {name: column for start, _, name, column in parts if start == family}
+
+    @property
+    def outcomes(self) -> Floats:
+        """NaN for a kind of cell that has no use for them."""
+        if not self.cell_type.needs_outcomes:
+            return np.broadcast_to(np.nan, self.n_rows)
+        if self.y is None:
+            raise InvalidInputError(f"scale={self.scale} needs the outcomes: send y (or y_column).")
+        return self.y
+
     @cached_property
     def n_counted_rows(self) -> int:
         """The rows that have weight."""
         return self.n_rows if self.row_weights is None else int((self.row_weights > 0).sum())
-
-    @property
-    def outcomes(self) -> Floats:
-        assert self.y is not None, "only predictions have outcomes"
-        return self.y
 
     @cached_property
     def mass(self) -> Floats:
@@ -73,30 +143,49 @@ class Dataset:
         return Units(self)
 
     def describe_row(self, row: int) -> str:
-        if self.row_names is None:
-            return f"row {row + 1}"
-        return f"{self.row_noun} {self.row_names[row]!r}"
+        name = row_name(self.ids, row)
+        return f"{self.row_noun} {name!r}" if self.ids else name
 
     def by_model(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.models, values.tolist(), strict=True))
 
-    def reweighted(self, factors: Floats) -> "Dataset":
+    def with_columns(self, columns: Mapping[Any, Any]) -> Self:
+        """None takes a column away."""
+        merged = {**self.columns, **columns}
+        return replace(self, columns={role: c for role, c in merged.items() if c is not None})
+
+    def on_working_scale(self) -> Self:
+        if (scale := self.cell_type.working_scale) == self.scale:
+            return self
+        return replace(self, values=self.cell_type.to_working(self.values), scale=scale)
+
+    def reweighted(self, factors: Floats) -> Self:
         """The same rows, each counted `factors` times. Nothing is copied."""
-        return replace(self, row_weights=self.mass * factors)
+        return self.with_columns({"row_weights": self.mass * factors})
 
-    def take_rows(self, rows: Indices) -> "Dataset":
-        return Dataset(
-            self.models,
-            self.values.T[:, rows].T,
-            y=None if self.y is None else self.y[rows],
-            row_weights=None if self.row_weights is None else self.row_weights[rows],
-            subjects=None if self.subjects is None else self.subjects.take(rows),
-            groups=None if self.groups is None else self.groups.take(rows),
-        )
+    def take_rows(self, rows: Indices) -> Self:
+        columns = {role: column[rows] for role, column in self.columns.items()}
+        return replace(self, values=self.values.T.take(rows, axis=1).T, columns=columns)
 
-    def take_models(self, columns: Sequence[int]) -> "Dataset":
-        models = tuple(self.models[column] for column in columns)
-        return replace(self, models=models, values=self.values.T[list(columns)].T)
+    def only_rows(self, marked: Mask) -> Self:
+        return self if marked.all() else self.take_rows(np.flatnonzero(marked))
+
+    def take_models(self, models: Sequence[str]) -> Self:
+        if tuple(models) == self.models:
+            return self
+        position = {model: column for column, model in enumerate(self.models)}
+        values = self.values.T[[position[model] for model in models]].T
+        return replace(self, models=tuple(models), values=values)
+
+
+def as_columns(family: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{family}.{name}": column for name, column in named.items()}
+
+
+def row_name(ids: Mapping[IdColumn, Any], row: int) -> str:
+    """Few of a million ids are ever shown, so none is made a Python string before then."""
+    parts = (ids[role][int(row)] for role in sorted(ids, key=lambda role: role != "cohorts"))
+    return "/".join(parts) or f"row {row + 1}"
 
 
 class Units:
@@ -104,10 +193,11 @@ class Units:
 
     def __init__(self, data: Dataset) -> None:
         # Holding `data` itself would make a cycle, and keep its matrix alive until a collection.
-        self._subjects, self._row_names = data.subjects, data.row_names
-        self.are_rows = data.subjects is None and data.n_counted_rows == data.n_rows
-        self.noun = data.row_noun if data.subjects is None else "subject"
-        codes = np.arange(data.n_rows) if data.subjects is None else data.subjects.codes
+        clusters: Labels | None = data.columns.get("clusters")
+        self._clusters, self._ids = clusters, data.ids
+        self.are_rows = clusters is None and data.n_counted_rows == data.n_rows
+        self.noun = data.row_noun if clusters is None else "subject"
+        codes = np.arange(data.n_rows) if clusters is None else clusters.codes
         if self.are_rows:
             self._codes = self.of_row = codes.astype(np.intp, copy=False)
         else:
@@ -142,9 +232,9 @@ class Units:
 
     def name(self, unit: int) -> str:
         code = int(self._codes[unit])
-        if self._subjects is not None:
-            return str(self._subjects.names[code])
-        return f"row {code + 1}" if self._row_names is None else str(self._row_names[code])
+        if self._clusters is not None:
+            return str(self._clusters.names[code])
+        return row_name(self._ids, code)
 
 
 def weighted(per_row: Floats, row_weights: Floats | None) -> Floats:

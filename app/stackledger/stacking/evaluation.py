@@ -1,6 +1,5 @@
 """A stack's score on a test set, beside its alternatives."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,14 +8,13 @@ import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import equal_stack
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.losses import loss_of
-from stackledger.stacking.options import Options
 from stackledger.stacking.paired import Paired, paired_difference
 from stackledger.stacking.parallel import parallel_map, serial_blas
-from stackledger.stacking.results import Stack
-from stackledger.stacking.scoring import combined, equal_stack, gain_sign, row_scores, score_label
-from stackledger.stacking.wording import figure
+from stackledger.stacking.scoring_rules.rule import ScoringRule
+from stackledger.wording import figure
 
 
 @dataclass(frozen=True)
@@ -48,32 +46,33 @@ class Evaluation:
 @serial_blas
 def evaluate(
     test: Dataset,
-    stack: Stack,
-    options: Options,
+    stack: Combiner,
+    rule: ScoringRule,
     *,
     fit_models: tuple[str, ...],
     best_model: str | None,
     rivals: Mapping[str, Floats] | None = None,
 ) -> Evaluation:
-    """`rivals` has other stacks' log densities or predictions by name, which get the same loss.
+    """`rivals` has other stacks' log densities or predictions by name, which get the same rule.
 
     The test set may still be sealed, so no error raised here quotes or locates its values.
     """
-    require_scorable(test, stack, options)
-    stacked = combined(test, stack)
-    ours, units = row_scores(test, options, stacked), test.units
+    test = test.on_working_scale()
+    require_scorable(test, stack, rule)
+    stacked = stack.combine(test)
+    ours, units = rule.row_scores(test, stacked), test.units
     column_of = {model: column for column, model in enumerate(test.models)}
     present = [model for model in fit_models if model in column_of]
 
     def against(column: Floats) -> tuple[float, Paired]:
-        theirs = row_scores(test, options, column)
+        theirs = rule.row_scores(test, column)
         return float(theirs.sum()), paired_difference(ours, theirs, units)
 
     results = parallel_map(against, [test.values[:, column_of[model]] for model in present])
     by_model = dict(zip(present, results, strict=True))
     comparisons = [Comparison(model, "model", *pair) for model, (_, pair) in by_model.items()]
     if len(present) == len(fit_models):
-        _, pair = against(combined(test, equal_stack(fit_models)))
+        _, pair = against(equal_stack(fit_models).combine(test))
         comparisons.append(Comparison("equal", "equal", *pair))
     if best_model is not None and best_model in by_model:
         comparisons.append(Comparison("best", "best", *by_model[best_model][1]))
@@ -86,36 +85,25 @@ def evaluate(
         model_scores={model: total for model, (total, _) in by_model.items()},
         comparisons=comparisons,
         verdict="",
-        better="higher" if test.y is None else "lower",
+        better=rule.better,
         impossible_rows=int(np.isinf(ours).sum()),
-        metrics=None if test.y is None else _metrics(test, stacked),
+        metrics=rule.metrics(test, stacked),
     )
-    verdict = _verdict(evaluation, score_label(test, options), gain_sign(test), best_model)
+    verdict = _verdict(evaluation, rule.label, rule.sign, best_model)
     return replace(evaluation, verdict=verdict)
 
 
-def require_scorable(test: Dataset, stack: Stack, options: Options) -> None:
-    if (test.y is None) != (options.loss is None):
+def require_scorable(test: Dataset, stack: Combiner, rule: ScoringRule) -> None:
+    rule.require_kind(test)
+    if stack.needed_attribute is not None and test.groups is None:
         raise InvalidInputError(
-            f"The test set holds {test.kind}, and the fit was not made on {test.kind}. "
-            "Use a test set of the fit's own kind."
+            f"The fit has weights per level of {stack.needed_attribute!r}. Use a test set with "
+            "that column."
         )
-    if stack.group_weights is not None and test.groups is None:
+    if rule.domain and (rule.outside_domain(test.outcomes) & (test.mass > 0)).any():
         raise InvalidInputError(
-            f"The fit has weights per level of {options.by!r}. Use a test set with that column."
+            f"The {rule.label} needs {rule.domain} outcomes. Use a test set that has only those."
         )
-    loss = loss_of(options)
-    if test.y is not None and (loss.outside_domain(test.y) & (test.mass > 0)).any():
-        raise InvalidInputError(
-            f"The {loss.label} needs {loss.domain} outcomes. Use a test set that has only those."
-        )
-
-
-def _metrics(test: Dataset, fitted: Floats) -> dict[str, float]:
-    errors = test.outcomes - fitted
-    mse = float(np.average(errors**2, weights=test.mass))
-    mae = float(np.average(np.abs(errors), weights=test.mass))
-    return {"mse": mse, "rmse": math.sqrt(mse), "mae": mae}
 
 
 def _verdict(evaluation: Evaluation, label: str, sign: float, best_model: str | None) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Dataset
 
 MOST_ROWS_AT_ONCE = 4096
 
@@ -36,3 +37,7 @@ def share_equally(weights: Floats, sets: list[list[int]]) -> Floats:
     for columns in sets:
         shared[..., columns] = shared[..., columns].mean(axis=-1, keepdims=True)
     return shared
+
+
+def shared_among_copies(weights: Floats, data: Dataset) -> Floats:
+    return share_equally(weights, identical_columns(data.values, data.row_weights))

@@ -1,129 +1,145 @@
-"""The options of a fit, and the reading of a caller's request for them."""
+"""Typed options. The API's fields, the command line's flags and the forms are made from them."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Self,
+    TypeVar,
+    get_args,
+    get_origin,
+)
+
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, create_model
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.wording import listing
+from stackledger.schemas.common import INFINITIES, RequestBody
+from stackledger.wording import listing
+
+Choice = TypeVar("Choice")
+Model = TypeVar("Model", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Options:
-    """Resolved options. A field that does not apply to the method is None."""
+class Option(NamedTuple):
+    """One field of an `OptionSet`, as an interface needs it."""
 
-    method: str = "stacking"
-    loss: str | None = None
-    constraint: str | None = None
-    total: float | None = None
-    intercept: bool | None = None
-    ridge: float | None = None
-    quantile: float | None = None
-    prior: float | None = None
-    by: str | None = None
-    shrinkage: float | None = None
-    seed: int = 0
-    replicates: int | None = None
-    weights: dict[str, float] | None = None
-    log_marginal_likelihoods: dict[str, float] | None = None
-    model_priors: dict[str, float] | None = None
+    type: Any
+    """float, int, bool, list[float], dict[str, float], a Literal, or str for an attribute."""
+    description: str
 
-    def pooled(self) -> "Options":
-        """The options that give the pooled weights alone."""
-        return replace(self, by=None, shrinkage=None)
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    @property
+    def is_number(self) -> bool:
+        return self.type in (int, float)
+
+    @property
+    def is_flag(self) -> bool:
+        return self.type is bool
 
 
-class Request:
-    """What a caller stated. Whatever no one asks for would be ignored, so `finish` refuses it."""
+class OptionSet(BaseModel):
+    """Something that a caller chooses by `name`, with the options that it takes as its fields."""
 
-    def __init__(self, stated: Mapping[str, Any]) -> None:
-        self._stated = {name: value for name, value in stated.items() if value is not None}
-        self._asked: list[str] = []
+    model_config = ConfigDict(frozen=True, strict=True, defer_build=True, protected_namespaces=())
 
-    def take(self, name: str, default: Any = None) -> Any:
-        self._asked.append(name)
-        return self._stated.get(name, default)
+    name: ClassVar[str]
 
-    def choice(self, name: str, choices: Collection[str], where: str) -> str:
-        """One of `choices`; the first is the default."""
-        value = self.take(name, next(iter(choices)))
-        if not isinstance(value, str) or value not in choices:
-            raise InvalidInputError(
-                f"{name}={value!r} is not available {where}. Choose from: {', '.join(choices)}."
+    @classmethod
+    def of(cls, stated: Mapping[str, Any]) -> Self:
+        """From those of the stated options that are its own."""
+        own = {name: stated[name] for name in cls.model_fields if name in stated}
+        try:
+            return cls(
+                **{
+                    name: _plain(value, cls.model_fields[name].annotation)
+                    for name, value in own.items()
+                }
             )
-        return value
-
-    def flag(self, name: str) -> bool:
-        value = self.take(name, False)
-        if not isinstance(value, bool):
-            raise InvalidInputError(f"`{name}` must be true or false.")
-        return value
-
-    def number(
-        self, name: str, default: float | None, rule: str, holds: Callable[[float], bool]
-    ) -> float:
-        return checked_number(f"`{name}`", self.take(name, default), rule, holds)
-
-    def whole_number(self, name: str, default: int, lowest: int, highest: int) -> int:
-        return checked_whole_number(name, self.take(name, default), lowest, highest)
-
-    def seed(self, default: int = 0) -> int:
-        return self.whole_number("seed", default, 0, LARGEST_SEED)
-
-    def per_model(
-        self,
-        name: str,
-        models: tuple[str, ...],
-        rule: str,
-        holds: Callable[[float], bool],
-        *,
-        default: Mapping[str, float] | None = None,
-        absent: float | None = None,
-    ) -> dict[str, float]:
-        """A number for each model, in column order; `absent` is for a model left unnamed."""
-        given = self.take(name, default)
-        if not isinstance(given, Mapping) or not given:
-            raise InvalidInputError(f"This method needs `{name}`: a number for each model by name.")
-        known = set(models)
-        if unknown := [model for model in given if model not in known]:
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, *place = map(str, fault["loc"])
+            cause = "must be given" if fault["type"] == "missing" else f"is wrong. {fault['msg']}"
             raise InvalidInputError(
-                f"`{name}` names {listing(unknown)}, but the models are {listing(models)}."
-            )
-        return {
-            model: checked_number(f"`{name}` of {model!r}", given.get(model, absent), rule, holds)
-            for model in models
-        }
-
-    def finish(self, where: str) -> None:
-        if ignored := [name for name in self._stated if name not in self._asked]:
-            raise InvalidInputError(
-                f"{listing(ignored)} would be ignored {where}; leave it out. "
-                f"The options that apply are: {', '.join(self._asked)}."
-            )
+                f"`{name}`{''.join(f' of {part!r}' for part in place)} {cause}. "
+                f"{cls.model_fields[name].description or ''}".rstrip()
+            ) from None
 
 
-LARGEST_SEED = 2**64 - 1
+def choose(option: str, stated: Any, choices: Mapping[str, Choice], where: str) -> Choice:
+    """The first of `choices` is the default."""
+    name = next(iter(choices)) if stated is None else stated
+    if not isinstance(name, str) or name not in choices:
+        raise InvalidInputError(
+            f"{option}={name!r} is not available {where}. Choose from: {', '.join(choices)}."
+        )
+    return choices[name]
 
 
-def checked_number(what: str, value: object, rule: str, holds: Callable[[float], bool]) -> float:
+def refuse_ignored(stated: Iterable[str], applicable: Collection[str], where: str) -> None:
+    if ignored := [name for name in stated if name not in applicable]:
+        raise InvalidInputError(
+            f"{listing(ignored)} would be ignored {where}; leave it out. "
+            f"The options that apply are: {', '.join(applicable)}."
+        )
+
+
+def options_in(sets: Iterable[type[OptionSet]]) -> dict[str, Option]:
+    options = {}
+    for name, field in (item for each in sets for item in each.model_fields.items()):
+        members = get_args(field.annotation)
+        kind = members[0] if type(None) in members else field.annotation
+        is_shown = not field.is_required() and field.default and get_origin(kind) is not list
+        default = f" Default: {field.default}." if is_shown else ""
+        options[name] = Option(_without_bounds(kind), f"{field.description}{default}")
+    return options
+
+
+def choice_of(names: Iterable[str], description: str) -> Option:
+    return Option(Literal[tuple(dict.fromkeys(names))], description)
+
+
+def request_model(name: str, options: Mapping[str, Option]) -> type[RequestBody]:
+    """All the options side by side, as a request states them. Which apply, and so what is valid,
+    depends on the matrix: the chosen `OptionSet` checks them."""
+    fields: dict[str, Any] = {
+        field: (
+            Annotated[option.type | None, None if option.choices else SkipValidation],
+            Field(default=None, description=option.description),
+        )
+        for field, option in options.items()
+    }
+    return create_model(name, __base__=RequestBody, **fields)
+
+
+def stated_in(request: BaseModel, options: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in request if name in options and value is not None}
+
+
+def _without_bounds(kind: Any) -> Any:
+    origin, members = get_origin(kind), get_args(kind)
+    if origin is Annotated:
+        return members[0]
+    return origin[tuple(map(_without_bounds, members))] if origin in (list, dict) else kind
+
+
+def _plain(value: Any, kind: Any = None) -> Any:
+    """NumPy's numbers and JSON's infinities as Python's, so that equal requests are equal."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, str) and kind not in (str, str | None):
+        return INFINITIES.get(value, value)
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise InvalidInputError(f"{what} must be given as {rule}.")
-    try:
-        number = float(value) + 0.0  # Adding zero makes -0.0 and 0.0 one request.
-    except OverflowError:
-        number = math.nan
-    if math.isnan(number) or not holds(number):
-        raise InvalidInputError(f"{what} must be {rule}, not {number:g}.")
-    return number
-
-
-def checked_whole_number(name: str, value: object, lowest: int, highest: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not (lowest <= int(value) <= highest)
-    ):
-        raise InvalidInputError(f"`{name}` must be a whole number from {lowest} to {highest}.")
-    return int(value)
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    return "NaN" if math.isnan(value) else float(value) + 0.0

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.dataset import Units
@@ -38,5 +38,5 @@ def paired_difference(first: Floats, second: Floats, units: Units, level: float 
         if not math.isfinite(total) or units.count < 2:
             return Paired(None if math.isnan(total) else total, None, None)
         error = math.sqrt(units.count) * float(differences.std(ddof=1))
-    margin = error * float(stdtrit(units.count - 1, (1 + level) / 2))
+    margin = error * float(scipy.special.stdtrit(units.count - 1, (1 + level) / 2))
     return Paired(total, error, (total - margin, total + margin))

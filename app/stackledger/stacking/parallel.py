@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator, suppress
 from functools import cached_property
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,6 +37,7 @@ class _SerialBlas(ContextDecorator):
 
     @cached_property
     def _libraries(self) -> list[Any]:
+        import_module("scipy.linalg")  # It has a BLAS of its own, and is loaded only on use.
         return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
     def __enter__(self) -> None:

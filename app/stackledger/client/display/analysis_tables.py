@@ -40,6 +40,8 @@ _LAYOUTS = {
 
 
 def result_table(kind: str, result: Mapping[str, Any]) -> ShownTable:
+    if kind not in _LAYOUTS:  # A newer service's. Its summary is still shown.
+        return ShownTable([], [])
     member, headings = _LAYOUTS[kind]
     records = result[member]
     if isinstance(records, Mapping):

@@ -10,7 +10,6 @@ from stackledger.client.results import Analysis
 from stackledger.client.sending.encoding import api_path
 from stackledger.errors import error_class
 from stackledger.schemas import analyses
-from stackledger.schemas.analyses import AnalysisKind
 
 AnalysisRef = str | analyses.Analysis
 
@@ -21,7 +20,7 @@ class Analyses(Connection):
     def analyse(
         self,
         fit: FitRef,
-        kind: AnalysisKind,
+        kind: str,
         *,
         wait: bool = True,
         progress: bool = True,

@@ -10,7 +10,7 @@ from stackledger.client.uploads import open_form
 from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.errors import InvalidInputError
 from stackledger.schemas import matrices
-from stackledger.schemas.common import Role, Scale, Unit
+from stackledger.schemas.common import Role, Unit
 from stackledger.schemas.matrices import MatrixUnit, MatrixValues
 
 MatrixRef = str | matrices.Matrix
@@ -24,7 +24,7 @@ class Matrices(Connection):
         *,
         role: Role,
         unit: Unit,
-        scale: Scale,
+        scale: str,
         models: Sequence[str] | None = None,
         subjects: Any = None,
         observations: Any = None,
@@ -49,7 +49,7 @@ class Matrices(Connection):
         *,
         role: Role,
         unit: Unit | None = None,
-        scale: Scale | None = None,
+        scale: str | None = None,
         supersedes: MatrixRef | Mapping[str, str] | None = None,
         reason: str | None = None,
         dry_run: bool = False,

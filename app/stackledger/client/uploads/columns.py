@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stackledger.client.uploads.pandas_index import index_columns
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.common import IdColumn
+from stackledger.schemas.columns import IdColumn
 
 
 @dataclass(frozen=True)

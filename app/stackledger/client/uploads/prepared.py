@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.common import Scale, Unit
+from stackledger.schemas.common import Unit
 from stackledger.schemas.matrices import Scheme
 
 
@@ -16,7 +16,7 @@ class PreparedMatrix:
     values: Any = field(repr=False)
     models: list[str]
     unit: Unit
-    scale: Scale
+    scale: str
     scheme: Scheme
     provenance: Mapping[str, Any]
     subjects: Any = field(default=None, repr=False)

@@ -1,7 +1,6 @@
 """Stored analyses. This table is the truth; the job engine only works through it."""
 
-from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from sqlalchemy import Connection, Row, func, insert, select, update
@@ -9,18 +8,26 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 from stackledger import stacking
 from stackledger.domain.access import Caller
 from stackledger.domain.fits.plan import require_replicates
-from stackledger.domain.fits.stored_fits import find_fit, options_of
+from stackledger.domain.fits.stored_fits import find_fit, recipe_of
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.errors import BusyError, InvalidInputError
-from stackledger.schemas.analyses import Analysis, AnalysisRequest, Failure
-from stackledger.schemas.common import Page
+from stackledger.schemas.analyses import Analysis, Failure
+from stackledger.schemas.common import Page, examples
 from stackledger.schemas.queries import PageQuery
+from stackledger.stacking.analyses import ANALYSES, ANALYSIS_OPTIONS
+from stackledger.stacking.options import request_model, stated_in
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text, new_id, now, to_datetime
 from stackledger.storage.paging import fetch_page
 from stackledger.storage.schema import analyses
 
 IS_UNFINISHED = analyses.c.status.in_(["queued", "running"])
+
+
+class AnalysisRequest(request_model("Options", ANALYSIS_OPTIONS)):  # type: ignore[misc]
+    model_config = examples({"kind": "bootstrap", "replicates": 1000})
+
+    kind: Literal[tuple(ANALYSES)]  # type: ignore[valid-type]
 
 
 def queue_analysis(store: Store, caller: Caller, fit_id: str, request: AnalysisRequest) -> Analysis:
@@ -30,17 +37,19 @@ def queue_analysis(store: Store, caller: Caller, fit_id: str, request: AnalysisR
             raise InvalidInputError("This fit names no matrix, so there is nothing to analyse.")
         matrix = read_matrix_row(connection, fit.matrix_id)
     matrix.require_usable()
-    require_replicates(request.replicates, store.settings)
-    stated = request.model_dump(exclude={"kind"}, exclude_none=True)
+    stated = stated_in(request, ANALYSIS_OPTIONS)
+    require_replicates(stated, store.settings)
     options = stacking.resolve_analysis(
-        request.kind, options_of(fit), n_rows=matrix.n_rows, **stated
+        request.kind, recipe_of(fit), n_rows=matrix.n_rows, **stated
     )
     row = {
         "id": new_id("ana"),
         "project": fit.project,
         "fit_id": fit.id,
         "kind": request.kind,
-        "options": json_text(asdict(options)),
+        "options": json_text(
+            {"kind": request.kind} | dict.fromkeys(ANALYSIS_OPTIONS) | dict(options)
+        ),
         "status": "queued",
         "progress": 0.0,
         "actor": caller.name,

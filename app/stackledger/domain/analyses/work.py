@@ -6,8 +6,10 @@ from functools import cached_property
 from stackledger import stacking
 from stackledger.domain.access.caller import LOCAL_ADMIN
 from stackledger.domain.analyses import stored_analyses
-from stackledger.domain.fits.stored_fits import find_fit, options_of, stacking_set_of
+from stackledger.domain.fits.stored_fits import find_fit, recipe_of, stacking_set_of
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
+from stackledger.stacking import analyses
+from stackledger.stacking.analyses.analysis import Analysis
 from stackledger.storage import Store
 
 
@@ -19,30 +21,31 @@ class Work:
         self._id = analysis_id
 
     @cached_property
-    def _problem(self) -> tuple[stacking.Dataset, stacking.Options, stacking.AnalysisOptions]:
+    def _problem(self) -> tuple[stacking.Dataset, stacking.Recipe, Analysis]:
         analysis = stored_analyses.get_analysis(self._store, LOCAL_ADMIN, self._id)
         with self._store.database.read() as connection:
             fit = find_fit(connection, LOCAL_ADMIN, analysis.fit_id)
             assert fit.matrix_id is not None
             matrix = read_matrix_row(connection, fit.matrix_id)
+        data, recipe = stacking_set_of(fit, matrix.load(self._store)), recipe_of(fit)
         return (
-            stacking_set_of(fit, matrix.load(self._store)),
-            options_of(fit),
-            stacking.AnalysisOptions(**analysis.options),
+            data,
+            recipe,
+            analyses.resolve_analysis(recipe=recipe, n_rows=data.n_rows, **analysis.options),
         )
 
     def plan(self) -> int:
         """How many pieces there are; none if the analysis has ended."""
         if not stored_analyses.mark_running(self._store, self._id, 0.0):
             return 0
-        return stacking.plan_analysis(*self._problem)
+        return len(analyses.divide_analysis(*self._problem))
 
     def piece(self, index: int, n_pieces: int) -> str | None:
         """None if the analysis has ended."""
         if not stored_analyses.mark_running(self._store, self._id, index / n_pieces):
             return None
-        return json.dumps(stacking.run_piece(*self._problem, index))
+        return json.dumps(analyses.run_piece(*self._problem, index))
 
     def finish(self, pieces: list[str]) -> None:
-        result = stacking.summarise_analysis(*self._problem, list(map(json.loads, pieces)))
+        result = analyses.summarise_analysis(*self._problem, list(map(json.loads, pieces)))
         stored_analyses.mark_done(self._store, self._id, result)

@@ -7,17 +7,18 @@ from sqlalchemy import select
 from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.domain.evaluations.stored_evaluations import facets_of
-from stackledger.domain.fits.stored_fits import combine, dataset_for, options_of, stack_of
+from stackledger.domain.fits.stored_fits import combine, dataset_for, recipe_of
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.budgets import funding_of, require_budget
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.ledger.chain import Action, LockedChain
 from stackledger.domain.ledger.hashed_rows import new_record
-from stackledger.domain.matrices.content import Content
 from stackledger.schemas.common import Page
 from stackledger.schemas.evaluations import Challenge, ChallengeRecord, ChallengeRequest
 from stackledger.schemas.queries import EvaluationQuery
+from stackledger.stacking import Dataset
 from stackledger.stacking.challenge import chance_of_gain, level_of
+from stackledger.stacking.combiners import combiner_of
 from stackledger.stacking.evaluation import require_scorable
 from stackledger.storage import Store
 from stackledger.storage.schema import challenges
@@ -39,12 +40,12 @@ class Challenging(GuardedScoring[float, Challenge]):
     def require_allowance(self, admission: Admission) -> None:
         self._level(admission)
 
-    def score(self, admission: Admission, test: Content) -> float:
+    def score(self, admission: Admission, test: Dataset) -> float:
         """Under the defender's loss, or a challenger could win by changing the game."""
         challenger, defender = admission.fits
-        data, options = dataset_for(defender, test, test.models), options_of(defender)
-        require_scorable(data, stack_of(defender), options)
-        return chance_of_gain(data, options, combine(challenger, test), combine(defender, test))
+        data, rule = dataset_for(defender, test), recipe_of(defender).rule
+        require_scorable(data, combiner_of(defender), rule)
+        return chance_of_gain(data, rule, combine(challenger, test), combine(defender, test))
 
     def record(self, chain: LockedChain, admission: Admission, outcome: Outcome[float]) -> str:
         record = ChallengeRecord(

@@ -8,14 +8,13 @@ from stackledger import stacking
 from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.domain.evaluations.stored_evaluations import read_evaluation
-from stackledger.domain.fits.stored_fits import combine, dataset_for, options_of, stack_of
+from stackledger.domain.fits.stored_fits import combine, dataset_for, recipe_of
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.budgets import answers_before
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.guard.looks import place_of
 from stackledger.domain.ledger.chain import Action, LockedChain
 from stackledger.domain.ledger.hashed_rows import new_record, write_hashed_row
-from stackledger.domain.matrices.content import Content
 from stackledger.schemas.common import Finding
 from stackledger.schemas.evaluations import (
     BatchScore,
@@ -23,7 +22,8 @@ from stackledger.schemas.evaluations import (
     EvaluationRecord,
     EvaluationRequest,
 )
-from stackledger.stacking.scoring import row_scores
+from stackledger.stacking import Dataset
+from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 
 _Scores = tuple[stacking.Evaluation, list[BatchScore]]
@@ -40,20 +40,20 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
         is_exploring = request.exploratory is not None
         super().__init__(store, caller, request, matrix_ids, request.against_fits, is_exploring)
 
-    def score(self, admission: Admission, test: Content) -> _Scores:
+    def score(self, admission: Admission, test: Dataset) -> _Scores:
         fit, *rivals = admission.fits
-        data, options = dataset_for(fit, test, test.models), options_of(fit)
+        data, rule = dataset_for(fit, test), recipe_of(fit).rule
         result = stacking.evaluate(
             data,
-            stack_of(fit),
-            options,
+            combiner_of(fit),
+            rule,
             fit_models=tuple(fit.models),
             best_model=fit.best_model,
             rivals={rival.id: combine(rival, test) for rival in rivals},
         )
         sizes, totals = [int(batch.scored.sum()) for batch in admission.batches], [result.score]
         if len(sizes) > 1:
-            by_row = row_scores(data, options, combine(fit, test))
+            by_row = rule.row_scores(data, combine(fit, test))
             totals = np.add.reduceat(by_row, np.cumsum([0, *sizes[:-1]])).tolist()
         return result, [
             BatchScore(matrix_id=batch.test.id, n_rows=n_rows, score=total)

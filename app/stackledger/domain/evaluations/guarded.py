@@ -21,7 +21,6 @@ from stackledger.domain.ledger.hashed_rows import (
     note_repeat,
     write_record,
 )
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.matrices.stored_matrix import find_matrix
 from stackledger.errors import (
     ChangedAfterLookError,
@@ -37,6 +36,7 @@ from stackledger.errors import (
 )
 from stackledger.schemas.common import Finding
 from stackledger.schemas.evaluations import Scored, ScoringRequest
+from stackledger.stacking import Dataset
 from stackledger.storage import Store
 
 Result = TypeVar("Result")
@@ -107,7 +107,7 @@ class GuardedScoring(ABC, Generic[Result, View]):
             return self.read(Histories(store, chain.connection), record_id), True
 
     @abstractmethod
-    def score(self, admission: Admission, test: Content) -> Result:
+    def score(self, admission: Admission, test: Dataset) -> Result:
         """`test` holds the scored rows of all batches."""
 
     @abstractmethod
@@ -190,7 +190,7 @@ class GuardedScoring(ABC, Generic[Result, View]):
     def _score(self, admission: Admission) -> Outcome[Result]:
         store, batches = self.store, admission.batches
         with store.heavy_slot(sum(batch.test.n_bytes for batch in batches)):
-            contents = [batch.test.load(store).only(batch.scored) for batch in batches]
+            contents = [batch.test.load(store).only_rows(batch.scored) for batch in batches]
             result = self.score(admission, pool_batches(batches, contents))
             mistake = find_mistake(store, admission, contents)
         if mistake and not self.request.confirm:

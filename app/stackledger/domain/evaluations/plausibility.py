@@ -9,16 +9,15 @@ from stackledger.domain.guard import refusals
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.plausibility import SAMPLED_ROWS, Sample, likely_mistake
 from stackledger.domain.matrices.codec import decode_numbers
-from stackledger.domain.matrices.content import Content
-from stackledger.domain.matrices.scales import to_working
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.errors import RefusedError
+from stackledger.stacking import Dataset
 from stackledger.stacking.arrays import evenly_spread
 from stackledger.storage import Store
 
 
 def find_mistake(
-    store: Store, admission: Admission, contents: Sequence[Content]
+    store: Store, admission: Admission, contents: Sequence[Dataset]
 ) -> RefusedError | None:
     """`contents` has the scored rows of each batch."""
     sources = zip(admission.fits, admission.stacking_sets, strict=True)
@@ -40,15 +39,15 @@ def _stored_sample(store: Store, matrix: StoredMatrix, models: tuple[str, ...]) 
     return store.summaries.get(("sample", matrix.id, models), compute)
 
 
-def _sample(content: Content, matrix: StoredMatrix, models: tuple[str, ...]) -> Sample:
+def _sample(content: Dataset, matrix: StoredMatrix, models: tuple[str, ...]) -> Sample:
     weights = content.row_weights
     rows = np.arange(content.n_rows) if weights is None else np.flatnonzero(weights)
-    sample = content.take(rows[evenly_spread(len(rows), SAMPLED_ROWS)])
+    sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)]).on_working_scale()
     n_subjects = -(-(matrix.declared.n_subjects or matrix.n_rows) * content.n_rows // matrix.n_rows)
     return Sample(
         models,
-        to_working(sample.columns_of(models), sample.scale),
-        sample.y if sample.scale == "prediction" else None,
+        sample.take_models(models).values,
+        sample.y if sample.cell_type.needs_outcomes else None,
         min(sample.n_rows, n_subjects),
         sample.record_counts,
     )

@@ -9,13 +9,15 @@ import scipy
 import stackledger
 from stackledger import stacking
 from stackledger.domain.access import Caller
-from stackledger.domain.fits.plan import DECLARED_METHODS, Plan, plan_fit
+from stackledger.domain.fits.plan import Plan, plan_fit
+from stackledger.domain.fits.requests import FitRequest
 from stackledger.domain.fits.stored_fits import fit_of
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.guard.rechecking import require_rechecked
 from stackledger.domain.guard.spending import HeldUnits, admit_fit, record_spending
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.hashed_rows import find_repeat, new_record, note_repeat, write_record
+from stackledger.domain.matrices.labels import ready_to_fit
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, find_matrix
 from stackledger.errors import (
     InvalidInputError,
@@ -23,8 +25,9 @@ from stackledger.errors import (
     OverlapUndecidedError,
     WouldSpendTestSetError,
 )
-from stackledger.schemas.common import kind_of
-from stackledger.schemas.fits import Fit, FitRequest, FitSummary
+from stackledger.schemas.fits import Fit, FitSummary
+from stackledger.stacking.combiners import fields_for_fit
+from stackledger.stacking.methods import DECLARED_METHODS
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 from stackledger.storage.schema import fits
@@ -88,12 +91,12 @@ def _solve(
     store: Store, plan: Plan, matrix: StoredMatrix | None, spent: list[HeldUnits]
 ) -> Solution:
     if matrix is None:
-        return stacking.fit(None, plan.options), None
+        return stacking.fit(None, plan.recipe), None
     with store.heavy_slot(matrix.n_bytes):
-        content = matrix.load(store)
+        content = matrix.load(store).take_models(plan.models)
         try:
-            data = content.dataset(plan.unit, models=plan.models, by=plan.options.by)
-            return stacking.fit_and_diagnose(data, plan.options)
+            data = ready_to_fit(content, plan.unit, plan.recipe.method.attribute)
+            return stacking.fit_and_diagnose(data, plan.recipe)
         except (InvalidInputError, NotCertifiedError) as error:
             if not any(units.is_sealed for units in spent):
                 raise
@@ -122,20 +125,22 @@ def _record(
     matrix_sha256 = matrix.declared.sha256 if matrix else None
     summary = FitSummary.model_validate(
         header
-        | asdict(plan)
-        | asdict(result)
+        | vars(plan)
+        | fields_for_fit(result.stack)
         | {
-            "method": plan.options.method,
-            "declared": plan.options.method in DECLARED_METHODS,
-            "kind": kind_of(plan.scale),
+            "objective": result.objective,
+            "certificate": result.certificate and asdict(result.certificate),
+            "method": plan.recipe.method.name,
+            "declared": plan.recipe.method.name in DECLARED_METHODS,
+            "kind": plan.recipe.rule.kind,
             "n_rows": matrix.n_rows if matrix else None,
             "best_model": diagnostics.best_model if diagnostics else None,
             "warnings": report["findings"] if report else [],
             "spend": spend,
             "provenance": {
                 "matrix_sha256": matrix_sha256,
-                "options": asdict(plan.options),
-                "seed": plan.options.seed,
+                "options": plan.recipe.stored(),
+                "seed": plan.recipe.method.seed,
                 "actor": chain.actor,
                 "created_at": header["created_at"],
                 "versions": VERSIONS,

@@ -1,19 +1,21 @@
 """A request for a fit, resolved against its matrix."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.requests import FitRequest, Target
 from stackledger.domain.ledger.identity import fit_fingerprint
 from stackledger.domain.matrices.drafts import require_size
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.matrices.validation import check_model_names
 from stackledger.errors import InvalidInputError, LimitExceededError
-from stackledger.schemas.common import Scale, Unit, kind_of
-from stackledger.schemas.fits import FitOptions, FitRequest, Target
+from stackledger.schemas.common import Unit
 from stackledger.settings import Settings
-
-DECLARED_METHODS = ("fixed", "bma")
+from stackledger.stacking.methods import DECLARED_METHODS
+from stackledger.stacking.options import stated_in
+from stackledger.stacking.recipes import FIT_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -21,22 +23,23 @@ class Plan:
     project: str
     matrix_id: str | None
     unit: Unit
-    scale: Scale
+    scale: str
     outcome: str | None
     history: str | None
     models: tuple[str, ...]
-    options: stacking.Options
+    recipe: stacking.Recipe
 
     @property
     def fingerprint(self) -> str:
         """Equal for two requests that mean the same."""
-        return fit_fingerprint(asdict(self))
+        return fit_fingerprint(vars(self) | {"recipe": None, "options": self.recipe.stored()})
 
 
 def plan_fit(
     caller: Caller, request: FitRequest, matrix: StoredMatrix | None, settings: Settings
 ) -> Plan:
-    require_replicates(request.replicates, settings)
+    stated = stated_in(request, FIT_OPTIONS)
+    require_replicates(stated, settings)
     if matrix is None:
         target, models = _declared_target(caller, request, settings)
     else:
@@ -44,19 +47,25 @@ def plan_fit(
     assert target.project
     assert target.unit
     assert target.scale
-    stated = request.model_dump(include=set(FitOptions.model_fields), exclude_none=True)
-    options = stacking.resolve_options(kind_of(target.scale), models, **stated)
-    if options.by is not None and matrix and options.by not in matrix.layout.attributes:
+    recipe = stacking.resolve_options(stacking.CELL_TYPES[target.scale].kind, models, **stated)
+    if (
+        (by := recipe.method.attribute) is not None
+        and matrix
+        and by not in matrix.layout.attributes
+    ):
         raise InvalidInputError(
-            f"by={options.by!r} is not an attribute of the matrix, which has: "
+            f"by={by!r} is not an attribute of the matrix, which has: "
             f"{', '.join(map(repr, matrix.layout.attributes)) or 'none'}. Upload it with "
             "`attributes`."
         )
-    return Plan(**dict(target), matrix_id=request.matrix_id, models=models, options=options)
+    return Plan(**dict(target), matrix_id=request.matrix_id, models=models, recipe=recipe)
 
 
-def require_replicates(replicates: int | None, settings: Settings) -> None:
-    if replicates is not None and replicates > settings.max_replicates:
+def require_replicates(stated: dict[str, Any], settings: Settings) -> None:
+    if (
+        isinstance(replicates := stated.get("replicates"), int)
+        and replicates > settings.max_replicates
+    ):
         raise LimitExceededError(
             f"replicates is past the limit of {settings.max_replicates:,} "
             "(STACKLEDGER_MAX_REPLICATES)."
@@ -74,7 +83,8 @@ def _declared_target(
         raise InvalidInputError("Without matrix_id, state the `unit` and `scale` of the weights.")
     if request.spend is not None:
         raise InvalidInputError("A fit that names no matrix spends nothing: leave out `spend`.")
-    models = tuple(request.models or request.weights or request.log_marginal_likelihoods or ())
+    by_model = (v for v in stated_in(request, FIT_OPTIONS).values() if isinstance(v, dict))
+    models = tuple(request.models or next(by_model, ()))
     if not models:
         raise InvalidInputError(
             "method=fixed needs `weights`, and method=bma `log_marginal_likelihoods`, by model."

@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from stackledger import stacking
 from stackledger.domain.access import Caller
-from stackledger.domain.fits.stored_fits import find_fit, stack_of
-from stackledger.domain.matrices.content import spell_like
+from stackledger.domain.fits.requests import PredictionRequest
+from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.drafts import require_size
 from stackledger.domain.matrices.json_arrays import read_labels, read_rows
-from stackledger.domain.matrices.scales import Floats, from_working, to_working
-from stackledger.domain.matrices.validation import check_cells, check_model_names
+from stackledger.domain.matrices.labels import spell_like
+from stackledger.domain.matrices.validation import check_model_names
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.common import kind_of
-from stackledger.schemas.fits import FitSummary, Prediction, PredictionRequest
+from stackledger.schemas.fits import FitSummary, Prediction
 from stackledger.settings import Settings
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 
 # What a response may hold: it is JSON, and a small request can ask for a great many draws.
@@ -44,23 +43,23 @@ def apply_fit(store: Store, caller: Caller, fit_id: str, request: PredictionRequ
 def _combine_values(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
     models, scale = request.models or [], request.scale or fit.scale
     values = _matrix("values", request.values, models, settings)
-    check_cells(values, scale, models, lambda row: f"row {row + 1}")
-    if scale != "prediction" and kind_of(fit.scale) == "predictions":
-        raise InvalidInputError("This fit weights point predictions, so it cannot mix densities.")
-    if scale != "prediction":
-        groups = _groups(fit, request, len(values))
-        mixed = stacking.mix_log_densities(stack_of(fit), models, to_working(values, scale), groups)
-    elif request.groups is None:
-        mixed = stacking.predict(stack_of(fit), models, values)
-    else:
-        groups = _groups(fit, request, len(values))
-        zeros = np.zeros_like(values)
-        mixed = stacking.mixture_moments(stack_of(fit), models, values, zeros, groups).mean
-    return Prediction(values=from_working(mixed, scale).tolist(), scale=scale)
+    cell_type, groups = stacking.CELL_TYPES[scale], _groups(fit, request, len(values))
+    cell_type.check(values, models, lambda row: f"row {row + 1}")
+    if cell_type.is_log and fit.kind != cell_type.kind:
+        raise InvalidInputError(f"This fit weights {fit.kind}, so it cannot mix densities.")
+    apply = stacking.mix_log_densities if cell_type.is_log else stacking.predict
+    mixed = apply(_linear(fit), models, cell_type.to_working(values), groups)
+    return Prediction(values=cell_type.from_working(mixed).tolist(), scale=scale)
+
+
+def _linear(fit: FitSummary) -> stacking.Stack:
+    if not isinstance(stack := combiner_of(fit), stacking.Stack):
+        raise InvalidInputError("This needs a fit whose forecast is a weighted sum of its models'.")
+    return stack
 
 
 def _mix_normals(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
-    stack, models = stack_of(fit), request.models or []
+    stack, models = _linear(fit), request.models or []
     means = _matrix("means", request.means, models, settings)
     variances = _matrix("variances", request.variances, models, settings)
     groups = _groups(fit, request, len(means))
@@ -87,7 +86,7 @@ def _blend(fit: FitSummary, request: PredictionRequest, settings: Settings) -> P
         model: _draws(model, [[draw] for draw in rows] if is_flat else rows)
         for model, rows in sent.items()
     }
-    stack, group = stack_of(fit), next(iter(_groups(fit, request, 1) or ()), None)
+    stack, group = _linear(fit), next(iter(_groups(fit, request, 1) or ()), None)
     count = request.count or min(map(len, draws.values()), default=1)
     n_points = max((pool.shape[1] for pool in draws.values()), default=1)
     most = int(settings.max_json_bytes * _CELLS_PER_JSON_BYTE)

@@ -5,9 +5,9 @@ import math
 from stackledger import stacking
 from stackledger.domain.access import Caller
 from stackledger.domain.fits.fitting import VERSIONS
-from stackledger.domain.fits.stored_fits import find_fit, options_of, stack_of, stacking_set_of
+from stackledger.domain.fits.stored_fits import find_fit, recipe_of, stacking_set_of
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
-from stackledger.schemas.fits import Reproduction
+from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.storage import Store
 
 _TOLERANCE = 1e-6
@@ -19,8 +19,8 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
         matrix = read_matrix_row(connection, stored.matrix_id) if stored.matrix_id else None
     with store.heavy_slot(matrix.n_bytes if matrix else 0):
         data = stacking_set_of(stored, matrix.load(store)) if matrix else None
-        refit = stacking.fit(data, options_of(stored))
-    before, after = _coefficients(stack_of(stored)), _coefficients(refit.stack)
+        refit = stacking.fit(data, recipe_of(stored))
+    before, after = _coefficients(stored), _coefficients(refit)
     weight_difference = max(abs(before.get(key, 0) - after.get(key, 0)) for key in before | after)
     same_intercept = _close(stored.intercept, refit.intercept)
     objective_difference = None
@@ -38,8 +38,8 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
     )
 
 
-def _coefficients(stack: stacking.Stack) -> dict[tuple[str | None, str], float]:
-    vectors = [(None, stack.weights), *(stack.group_weights or {}).items()]
+def _coefficients(fit: FitSummary | stacking.Fit) -> dict[tuple[str | None, str], float]:
+    vectors = [(None, fit.weights), *(fit.group_weights or {}).items()]
     return {(group, model): w for group, weights in vectors for model, w in weights.items()}
 
 

@@ -1,6 +1,5 @@
 """Stored fits."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -8,12 +7,13 @@ from sqlalchemy import Connection, Row
 
 from stackledger import stacking
 from stackledger.domain.access import Caller
-from stackledger.domain.matrices.content import Content
-from stackledger.domain.matrices.scales import Floats
-from stackledger.schemas.common import INFINITIES, Page
+from stackledger.domain.matrices.labels import ready_to_fit
+from stackledger.schemas.common import Page
 from stackledger.schemas.fits import Fit, FitSummary
 from stackledger.schemas.queries import FitQuery
-from stackledger.stacking.scoring import combined
+from stackledger.stacking import Dataset
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 from stackledger.storage.schema import fits
 from stackledger.storage.search import search_page
@@ -47,29 +47,20 @@ def list_fits(store: Store, caller: Caller, query: FitQuery) -> Page[FitSummary]
     return Page[FitSummary](items=items, next_cursor=cursor)
 
 
-def options_of(fit: FitSummary) -> stacking.Options:
-    """The two options that may be infinite come back from JSON as text."""
-    options = dict(fit.provenance.options)
-    options["shrinkage"] = INFINITIES.get(options["shrinkage"], options["shrinkage"])
-    if evidence := options["log_marginal_likelihoods"]:
-        options["log_marginal_likelihoods"] = {m: INFINITIES.get(v, v) for m, v in evidence.items()}
-    return stacking.Options(**options)
+def recipe_of(fit: FitSummary) -> stacking.Recipe:
+    return stacking.resolve_options(fit.kind, fit.models, **fit.provenance.options)
 
 
-def stack_of(fit: FitSummary) -> stacking.Stack:
-    return stacking.Stack(fit.weights, fit.intercept, fit.group_weights)
+def stacking_set_of(fit: FitSummary, content: Dataset) -> Dataset:
+    return dataset_for(fit, content.take_models(fit.models))
 
 
-def stacking_set_of(fit: FitSummary, content: Content) -> stacking.Dataset:
-    return dataset_for(fit, content, fit.models)
+def combine(fit: FitSummary, content: Dataset) -> Floats:
+    """The fit's forecast for each row, on the working scale."""
+    return combiner_of(fit).combine(dataset_for(fit, content))
 
 
-def combine(fit: FitSummary, content: Content) -> Floats:
-    """The stack's log density or prediction for each row."""
-    return combined(dataset_for(fit, content, content.models), stack_of(fit))
-
-
-def dataset_for(fit: FitSummary, content: Content, models: Sequence[str]) -> stacking.Dataset:
+def dataset_for(fit: FitSummary, content: Dataset) -> Dataset:
     """With the groups that the fit has weights for."""
-    by, levels = fit.provenance.options["by"], fit.group_weights or ()
-    return content.dataset(fit.unit, models=models, by=by, levels=levels)
+    by = combiner_of(fit).needed_attribute
+    return ready_to_fit(content, fit.unit, by, fit.group_weights or ())

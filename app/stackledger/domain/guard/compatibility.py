@@ -13,8 +13,8 @@ from stackledger.domain.matrices.times import in_order, is_number
 from stackledger.domain.overlap.links import Mask
 from stackledger.errors import IncompatibleTestSetError
 from stackledger.schemas.fits import FitSummary
-from stackledger.stacking import Stack
-from stackledger.stacking.wording import listing
+from stackledger.stacking.combiners import combiner_of
+from stackledger.wording import listing
 
 _QUESTION = ("unit", "kind", "outcome", "history")
 
@@ -82,15 +82,15 @@ def rows_ahead_of(history: History, time: str) -> Mask:
 
 
 def _require_columns(fit: FitSummary, test: StoredMatrix) -> None:
-    needed = Stack(fit.weights, group_weights=fit.group_weights).needed_models
-    if missing := [model for model in needed if model not in test.declared.models]:
+    combiner = combiner_of(fit)
+    if missing := [model for model in combiner.needed_models if model not in test.declared.models]:
         raise _incompatible(
             f"Fit {fit.id} gives weight to {listing(missing, 20)}, which test set {test.label} "
             "lacks.",
             "Upload it again with these models.",
             missing_models=missing,
         )
-    by = fit.provenance.options.get("by")
+    by = combiner.needed_attribute
     if by is not None and by not in test.declared.attributes:
         raise _incompatible(
             f"Fit {fit.id} has weights for each level of {by!r}, and test set {test.label} has no "

@@ -5,12 +5,12 @@ from stackledger.domain.guard.history import Histories
 from stackledger.domain.guard.rechecking import require_rechecked
 from stackledger.domain.guard.spending import require_unsealed
 from stackledger.domain.ledger.chain import Action, lock_chain
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.matrices.stored_matrix import amend_matrix, find_matrix, read_matrix_row
+from stackledger.stacking import Dataset
 from stackledger.storage import Store
 
 
-def download_values(store: Store, caller: Caller, matrix_id: str) -> Content:
+def download_values(store: Store, caller: Caller, matrix_id: str) -> Dataset:
     with store.database.snapshot() as connection:
         matrix = find_matrix(connection, caller, matrix_id)
         matrix.require_usable()

@@ -4,7 +4,7 @@ Nothing is inherited through a third matrix, but for one that it supersedes. Not
 history is read afresh from overlaps, fits and evaluations.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row
 
 from stackledger.domain.guard import queries
 from stackledger.domain.ledger.identity import Look
-from stackledger.domain.matrices.content import row_names
+from stackledger.domain.matrices.labels import Ids
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.overlap.links import Links, Mask
 from stackledger.domain.overlap.stored_overlaps import SHARED, Ground, read_packed_overlap
@@ -207,8 +207,8 @@ class History:
         return [ground for ground in self.holders[matrix_id].n_units_by if ground in self.grounds]
 
     @cached_property
-    def unit_names(self) -> Sequence[str] | None:
-        return row_names(self.matrix.load_ids(self.histories.store))
+    def ids(self) -> Ids:
+        return self.matrix.load_ids(self.histories.store)
 
     def _find_rows(self, matrix_id: str, packed_rows: bytes | None) -> Mask:
         n_rows, holder = self.matrix.n_rows, self.holders.get(matrix_id)

@@ -7,7 +7,6 @@ from sqlalchemy import select, update
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.entries import find_entries
 from stackledger.domain.ledger.hashed_rows import REPEATED, index_repeat
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.matrices.inference import infer_ids, inferred_columns
 from stackledger.domain.matrices.sameness import checksum_of
 from stackledger.domain.matrices.stored_matrix import Amendments, StoredMatrix, amend_matrix
@@ -17,6 +16,7 @@ from stackledger.domain.overlap.search import counterparts, failing_closed
 from stackledger.domain.overlap.stored_overlaps import OverlapChange
 from stackledger.errors import DamagedBlobError, InvalidInputError
 from stackledger.settings import Settings
+from stackledger.stacking import Dataset
 from stackledger.storage import Store
 from stackledger.storage.schema import projects
 
@@ -75,7 +75,7 @@ def _recheck(store: Store, chain: LockedChain) -> None:
     connection.execute(done)
 
 
-def _with_inferred_ids(matrix: StoredMatrix, content: Content) -> Amendments:
+def _with_inferred_ids(matrix: StoredMatrix, content: Dataset) -> Amendments:
     declared, attributes = matrix.declared, content.attributes
     undeclared = attributes if declared.reading["files"] else ()
     inferred = infer_ids(attributes, undeclared, declared.ids, declared.unit)

@@ -27,6 +27,7 @@ from stackledger.errors import (
     WouldSpendTestSetError,
 )
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.dataset import row_name
 
 Refusal = TypeVar("Refusal", bound=RefusedError)
 Remedies = dict[str, str]
@@ -266,14 +267,14 @@ def _circumstances(facts: dict[str, Any]) -> str:
 
 
 def _units(history: History, rows: Mask) -> dict[str, Any]:
-    positions, names = np.flatnonzero(rows), history.unit_names
-    named = [names[row] if names else f"row {row + 1}" for row in positions[:MAX_NAMED_UNITS]]
+    positions = np.flatnonzero(rows)
+    named = [row_name(history.ids, row) for row in positions[:MAX_NAMED_UNITS]]
     return {"n_units": len(positions), "units": named}
 
 
 def _share(history: History, rows: Mask) -> str:
     n_units, named = _units(history, rows).values()
-    shown = ", ".join(repr(name[:80]) if history.unit_names else name for name in named)
+    shown = ", ".join(repr(name[:80]) if history.ids else name for name in named)
     more = f" and {n_units - len(named):,} more" if n_units > len(named) else ""
     return (
         f"{n_units:,} of the {history.matrix.n_rows:,} units of test set {history.matrix.label} "

@@ -21,6 +21,7 @@ from stackledger.schemas.matrices import (
     UnitState,
 )
 from stackledger.schemas.queries import MatrixQuery, UnitQuery
+from stackledger.stacking.dataset import row_name
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
 from stackledger.storage.search import search_page
@@ -86,11 +87,11 @@ def list_units(store: Store, caller: Caller, matrix_id: str, query: UnitQuery) -
             other_id = find_matrix(connection, caller, query.shared_with).id
             wanted = wanted & (history.rows_in(other_id) | history.doubts.rows_in(other_id))
     wanted[: int(cursor)] = False
-    rows, names = np.flatnonzero(wanted)[: query.limit + 1].tolist(), history.unit_names
+    rows = np.flatnonzero(wanted)[: query.limit + 1].tolist()
     items = [
         MatrixUnit(
             row=row + 1,
-            id=names[row] if names else None,
+            id=row_name(history.ids, row) if history.ids else None,
             state=next(state for state, holds in states.items() if holds[row]),
         )
         for row in rows[: query.limit]

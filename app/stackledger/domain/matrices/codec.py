@@ -8,20 +8,18 @@ Ids have their own blob because they outlive an erasure.
 
 import struct
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from stackledger.domain.matrices.content import Content, Ids
-from stackledger.schemas.common import IdColumn, Scale
+from stackledger.domain.matrices.labels import Ids
+from stackledger.schemas.columns import IdColumn
+from stackledger.stacking.dataset import Dataset, as_columns
 from stackledger.storage.blobs import Blob, Blobs
 
-Extra = Literal["y", "row_weights", "record_counts"]
-
-_EXTRAS: tuple[Extra, ...] = ("y", "row_weights", "record_counts")
 _NPY_HEADER_BYTES = 128
 
 
@@ -29,9 +27,9 @@ class Layout(BaseModel):
     """How to read a matrix's blobs."""
 
     models: tuple[str, ...]
-    scale: Scale
+    scale: str
     n_rows: int
-    extras: list[Extra]
+    extras: list[str]
     ids: list[IdColumn]
     attributes: list[str]
     values_blob: str
@@ -44,21 +42,18 @@ class Layout(BaseModel):
         return [blob for blob in (self.values_blob, self.attributes_blob) if blob]
 
 
-def encode(content: Content) -> tuple[Layout, list[Blob]]:
-    extras = [name for name in _EXTRAS if getattr(content, name) is not None]
-    attributes = sorted(content.attributes)
-    values = encode_columns(
-        [*content.values.T, *(getattr(content, name) for name in extras)], "<f8"
-    )
+def encode(content: Dataset) -> tuple[Layout, list[Blob]]:
+    attributes = dict(sorted(content.attributes.items()))
+    values = encode_columns([*content.values.T, *content.numbers.values()], "<f8")
     ids_blob = _encode_labels("ids", content.ids.values())
-    attributes_blob = _encode_labels("attributes", (content.attributes[a] for a in attributes))
+    attributes_blob = _encode_labels("attributes", attributes.values())
     layout = Layout(
         models=content.models,
         scale=content.scale,
         n_rows=content.n_rows,
-        extras=extras,
+        extras=list(content.numbers),
         ids=list(content.ids),
-        attributes=attributes,
+        attributes=list(attributes),
         values_blob=values.sha256,
         ids_blob=ids_blob.sha256 if ids_blob else None,
         attributes_blob=attributes_blob.sha256 if attributes_blob else None,
@@ -67,28 +62,18 @@ def encode(content: Content) -> tuple[Layout, list[Blob]]:
     return layout, [blob for blob in (values, ids_blob, attributes_blob) if blob]
 
 
-def decode(blobs: Blobs, project: str, layout: Layout) -> Content:
+def decode(blobs: Blobs, project: str, layout: Layout) -> Dataset:
     table = decode_columns(blobs.get(project, layout.values_blob), layout.n_rows, "<f8")
     n_models = len(layout.models)
-    extras = dict(zip(layout.extras, table.T[n_models:], strict=True))
-    ids = decode_ids(blobs, project, layout)
-    return Content(
-        models=layout.models,
-        scale=layout.scale,
-        values=table[:, :n_models],
-        y=extras.get("y"),
-        row_weights=extras.get("row_weights"),
-        record_counts=extras.get("record_counts"),
-        subjects=ids.get("subjects"),
-        observations=ids.get("observations"),
-        cohorts=ids.get("cohorts"),
-        origins=ids.get("origins"),
-        targets=ids.get("targets"),
-        attributes=decode_attributes(blobs, project, layout),
-    )
+    columns: dict[Any, Any] = {
+        **dict(zip(layout.extras, table.T[n_models:], strict=True)),
+        **as_columns("attributes", decode_attributes(blobs, project, layout)),
+    }
+    columns |= decode_ids(blobs, project, layout)
+    return Dataset(layout.models, table[:, :n_models], scale=layout.scale, columns=columns)
 
 
-def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Content:
+def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Dataset:
     """Without ids and attributes, which take far longer to read."""
     unlabelled = {"ids": (), "ids_blob": None, "attributes": (), "attributes_blob": None}
     return decode(blobs, project, layout.model_copy(update=unlabelled))

@@ -7,21 +7,21 @@ from typing import Any
 
 import polars as pl
 
-from stackledger.domain.matrices.content import Content
+from stackledger.domain.matrices.declaration import MatrixUpload
 from stackledger.domain.matrices.inference import Inferred
 from stackledger.domain.matrices.json_arrays import read_column, read_labels, read_rows
-from stackledger.domain.matrices.scales import Floats
+from stackledger.domain.matrices.labels import Ids, spell_ids
 from stackledger.errors import InvalidInputError, LimitExceededError
 from stackledger.readers import ReadLimits, ReadOptions, Source, counts_rows, read_matrix
-from stackledger.schemas.common import IdColumn, id_column_of
-from stackledger.schemas.matrices import MatrixUpload
+from stackledger.schemas.columns import ID_COLUMNS, ROLES, IdColumn
+from stackledger.schemas.common import id_column_of
 from stackledger.settings import Settings
+from stackledger.stacking.dataset import Dataset, as_columns
 
 
 @dataclass(frozen=True)
 class Draft:
-    content: Content
-    offsets: dict[str, Floats]
+    content: Dataset
     reading: dict[str, Any]
     locate: Callable[[int], str]
     """A row's place in what the caller sent."""
@@ -41,13 +41,17 @@ class Draft:
             if name != self.row_numbers or name in self.inferred or not counts_rows(column)
         ]
 
+    @cached_property
+    def spelled_ids(self) -> Ids:
+        return spell_ids(self.content.ids)
+
     @property
     def has_gaps_in_row_numbers(self) -> bool:
         return self.row_numbers in self.named_ids and self.row_numbers not in self.inferred
 
     def with_ids(self, ids: dict[Any, Any], *notes: str) -> "Draft":
         reading = self.reading | {"notes": [*self.reading["notes"], *notes]}
-        return replace(self, content=replace(self.content, **ids), reading=reading)
+        return replace(self, content=self.content.with_columns(ids), reading=reading)
 
 
 def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
@@ -55,40 +59,16 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
     if not upload.models:
         raise InvalidInputError("models is empty. Name at least one model.")
     require_size(n_rows, len(upload.models), settings)
-
-    def numbers(field: str) -> Floats | None:
-        cells = getattr(upload, field)
-        return None if cells is None else read_column(field, cells, n_rows)
-
-    def ids(field: str) -> pl.Series | None:
-        cells = getattr(upload, field)
-        return None if cells is None else read_labels(field, cells, n_rows)
-
-    content = Content(
-        models=tuple(upload.models),
-        scale=upload.scale,
-        values=read_rows("values", upload.values, upload.models),
-        y=numbers("y"),
-        row_weights=numbers("row_weights"),
-        subjects=ids("subjects"),
-        observations=ids("observations"),
-        cohorts=ids("cohorts"),
-        origins=ids("origins"),
-        targets=ids("targets"),
-        attributes={
-            name: read_labels(f"attributes.{name}", cells, n_rows)
-            for name, cells in upload.attributes.items()
-        },
-    )
-    offsets = {
-        model: read_column(f"offsets.{model}", cells, n_rows)
-        for model, cells in upload.offsets.items()
-    }
+    values, columns = read_rows("values", upload.values, upload.models), {}
+    sent = {role.name: getattr(upload, role.name, None) for role in ROLES}
+    sent |= as_columns("attributes", upload.attributes) | as_columns("offsets", upload.offsets)
+    for role, cells in sent.items():
+        read = read_labels if role in ID_COLUMNS or role.startswith("attributes.") else read_column
+        columns[role] = None if cells is None else read(role, cells, n_rows)
+    content = Dataset(upload.models, values, scale=upload.scale, columns=columns)
     reading = {"files": [], "models": upload.models, "attributes": list(upload.attributes)}
     trained_on = _listed_ids(upload.trained_on)
-    return Draft(
-        content, offsets, reading | {"notes": []}, lambda row: f"row {row + 1}", trained_on
-    )
+    return Draft(content, reading | {"notes": []}, lambda row: f"row {row + 1}", trained_on)
 
 
 def draft_from_files(
@@ -99,24 +79,9 @@ def draft_from_files(
 ) -> Draft:
     limits = ReadLimits(settings.max_cells, settings.max_models, settings.max_decompressed_bytes)
     table = read_matrix(sources, options, limits)
-    content = Content(
-        models=table.models,
-        scale=options.scale,
-        values=table.values,
-        y=table.y,
-        row_weights=table.row_weights,
-        record_counts=table.record_counts,
-        subjects=table.subjects,
-        observations=table.observations,
-        cohorts=table.cohorts,
-        origins=table.origins,
-        targets=table.targets,
-        attributes=table.attributes,
-    )
     declared = {name.casefold() for name in options.attributes}
     return Draft(
-        content,
-        table.offsets,
+        table,
         asdict(table.report),
         table.locate,
         _listed_ids(trained_on),

@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Mapping
 
 import polars as pl
 
-from stackledger.domain.matrices.content import Ids
+from stackledger.domain.matrices.labels import Ids
 from stackledger.domain.matrices.times import look_like_dates, spell_times
 from stackledger.readers import canonical_ids
-from stackledger.schemas.common import IdColumn, Unit, id_column_of
+from stackledger.schemas.columns import IdColumn
+from stackledger.schemas.common import Unit, id_column_of
 
 Inferred = dict[IdColumn, str]
 """For an id column, the attribute that stands in for it."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import INFINITIES
+from stackledger.stacking.arrays import Floats
 
 _PLAIN_NUMBERS = {float, int}
 

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.errors import InvalidInputError
 from stackledger.readers import canonical_ids
-from stackledger.schemas.matrices import Declaration
-from stackledger.stacking.wording import listing
+from stackledger.wording import listing
 
 # Each cohort of one matrix may have to be held against each cohort of another.
 MAX_COHORTS = 200
@@ -40,11 +40,11 @@ def _check_texts(draft: Draft, max_length: int) -> None:
 
 
 def _check_cohorts(draft: Draft, declaration: Declaration) -> None:
-    if draft.content.cohorts is None:
+    if "cohorts" not in draft.content.ids:
         return
     if declaration.cohort is not None:
         raise InvalidInputError("Give one `cohort` for the matrix, or one for each row, not both.")
-    if draft.content.spelled_ids["cohorts"].n_unique() > MAX_COHORTS:
+    if draft.spelled_ids["cohorts"].n_unique() > MAX_COHORTS:
         raise InvalidInputError(
             f"There are more than {MAX_COHORTS} cohorts. A cohort is a whole study; if ids repeat "
             "between many sites, make the site a part of each id."
@@ -75,8 +75,7 @@ def _check_ids(draft: Draft, declaration: Declaration) -> None:
 
 
 def _require_unique(draft: Draft, columns: list[str], advice: str) -> None:
-    content = draft.content
-    keys = pl.DataFrame(dict(content.spelled_ids)).select(columns)
+    keys = pl.DataFrame(dict(draft.spelled_ids)).select(columns)
     hashes = np.sort(keys.hash_rows().to_numpy())
     if not (hashes[1:] == hashes[:-1]).any():
         return
@@ -84,7 +83,7 @@ def _require_unique(draft: Draft, columns: list[str], advice: str) -> None:
     if len(repeats := (~rows.is_first_distinct()).arg_true()):
         second = repeats[0]
         first = (rows == rows[second : second + 1]).arg_true()[0]
-        named = ", ".join(f"{c[:-1]} {getattr(content, c)[second][:80]!r}" for c in columns)
+        named = ", ".join(f"{c[:-1]} {draft.content.columns[c][second][:80]!r}" for c in columns)
         raise InvalidInputError(
             f"Duplicate id: {named} is in {draft.locate(first)} and {draft.locate(second)}. "
             f"{advice}",
@@ -96,7 +95,7 @@ def _check_training_ids(draft: Draft, declaration: Declaration) -> None:
     """Under cross-validation every row was trained on, in the folds that did not score it."""
     if draft.trained_on is None:
         return
-    spelled = draft.content.spelled_ids
+    spelled = draft.spelled_ids
     names = [spelled[column] for column in ("subjects", "observations") if column in spelled]
     if not names:
         raise InvalidInputError(

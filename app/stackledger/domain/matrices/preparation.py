@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from stackledger.domain.matrices.content import Content, subject_labels
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.inference import TIME_NAMES, infer_ids, inferred_columns
-from stackledger.domain.matrices.scales import Floats, to_working
+from stackledger.domain.matrices.labels import spell_ids, subject_labels
 from stackledger.domain.matrices.times import spell_times
 from stackledger.domain.matrices.validation import Locate, check_draft, check_possible_rows
 from stackledger.errors import InvalidInputError
 from stackledger.readers import counts_rows
-from stackledger.schemas.matrices import Declaration
 from stackledger.settings import Settings
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Dataset, as_columns
 
 
 def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft:
@@ -21,11 +22,10 @@ def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft
     draft = _settle_ids(draft, declaration)
     check_draft(draft, declaration, settings)
     content, locate = draft.content, draft.locate
-    if draft.offsets or declaration.aggregate:
-        log_density = to_working(content.values, content.scale)
-        for model, offset in draft.offsets.items():
-            log_density[:, content.models.index(model)] += offset
-        content = replace(content, scale="log_density", values=log_density)
+    if content.offsets or declaration.aggregate:
+        content = content.on_working_scale()
+        for model, offset in content.offsets.items():
+            content.values[:, content.models.index(model)] += offset
     if declaration.aggregate:
         content, locate = _sum_subjects(content, locate)
     if declaration.role == "stacking":
@@ -59,9 +59,9 @@ def sum_by_code(values: Floats, codes: np.ndarray) -> Floats:
     return np.array([np.bincount(codes, weights=column) for column in values.T], np.float64).T
 
 
-def _sum_subjects(content: Content, locate: Locate) -> tuple[Content, Locate]:
+def _sum_subjects(content: Dataset, locate: Locate) -> tuple[Dataset, Locate]:
     """Subjects keep the order in which they first appear."""
-    codes = subject_labels(content.spelled_ids).codes
+    codes = subject_labels(spell_ids(content.ids)).codes
     _, first_of_code = np.unique(codes, return_index=True)
     first_of_row = first_of_code[codes]
     first_rows, positions = np.unique(first_of_row, return_inverse=True)
@@ -72,19 +72,11 @@ def _sum_subjects(content: Content, locate: Locate) -> tuple[Content, Locate]:
             f"{locate(int(differs.argmax()))}: row_weights differ within a subject. Under "
             "aggregate=sum a weight belongs to the whole subject, so its rows must agree."
         )
-    summed = replace(
-        content,
-        observations=None,
-        y=None,
-        attributes={
-            name: labels
-            for name, labels in content.attributes.items()
-            if labels.equals(labels[first_of_row])
-        },
-    ).take(first_rows)
-    summed = replace(
-        summed,
-        values=sum_by_code(content.values, positions),
-        record_counts=np.bincount(positions, weights=content.record_counts).astype(np.float64),
+    varying = {n: None for n, a in content.attributes.items() if not a.equals(a[first_of_row])}
+    counts = np.bincount(positions, weights=content.record_counts).astype(np.float64)
+    summed = content.take_rows(first_rows).with_columns(
+        {"observations": None, "y": None, "record_counts": counts}
+        | as_columns("attributes", varying)
     )
+    summed = replace(summed, values=sum_by_code(content.values, positions))
     return summed, lambda row: f"The subject that begins at {locate(int(first_rows[row]))}"

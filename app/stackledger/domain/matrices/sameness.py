@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stackledger.domain.matrices.content import NUMBER_COLUMNS, Content
-from stackledger.domain.matrices.scales import Floats
+from stackledger.domain.matrices.labels import spell_ids
 from stackledger.readers import canonical_ids
-from stackledger.schemas.common import IdColumn
+from stackledger.schemas.columns import NUMBER_COLUMNS, IdColumn
+from stackledger.stacking import Dataset
+from stackledger.stacking.arrays import Floats
 
 # Of a number, or of 1 if that is more. The margin lets a difference of exactly 1e-8 through.
 NOISE = 1.001e-8
@@ -21,13 +22,13 @@ _HUGE = 1e300
 Rows = NDArray[np.intp]
 
 
-def checksum_of(content: Content) -> float:
+def checksum_of(content: Dataset) -> float:
     """It differs by less than 2 * NOISE between matrices that are the same."""
     column = content.values[:, content.models.index(min(content.models))]
     return float(_compressed(column).mean())
 
 
-def are_the_same(one: Content, other: Content, ignoring: Collection[IdColumn | None]) -> bool:
+def are_the_same(one: Dataset, other: Dataset, ignoring: Collection[IdColumn | None]) -> bool:
     """Both have the same scale, number of rows and models."""
     labels, other_labels = _labels(one, ignoring), _labels(other, ignoring)
     numbers, other_numbers = _numbers(one), _numbers(other)
@@ -50,27 +51,28 @@ def are_the_same(one: Content, other: Content, ignoring: Collection[IdColumn | N
     return False
 
 
-def _labels(content: Content, ignoring: Collection[IdColumn | None]) -> dict[str, pl.Series]:
-    ids = {f"id {name}": ids for name, ids in content.spelled_ids.items() if name not in ignoring}
+def _labels(content: Dataset, ignoring: Collection[IdColumn | None]) -> dict[str, pl.Series]:
+    ids = {
+        f"id {name}": ids for name, ids in spell_ids(content.ids).items() if name not in ignoring
+    }
     attributes = sorted(content.attributes.items())
     return ids | {f"attribute {name}": canonical_ids(labels) for name, labels in attributes}
 
 
-def _numbers(content: Content) -> dict[str, Floats]:
+def _numbers(content: Dataset) -> dict[str, Floats]:
     columns = {f"model {name}": v for name, v in zip(content.models, content.values.T, strict=True)}
-    extras = {name: getattr(content, name) for name in NUMBER_COLUMNS}
-    return dict(sorted(columns.items())) | {n: v for n, v in extras.items() if v is not None}
+    return dict(sorted(columns.items())) | content.numbers
 
 
 def _row_keys(labels: dict[str, pl.Series], n_rows: int) -> NDArray[np.uint64]:
     return pl.DataFrame(labels).hash_rows().to_numpy() if labels else np.zeros(n_rows, np.uint64)
 
 
-def _size(content: Content, name: str, column: Floats) -> float:
+def _size(content: Dataset, name: str, column: Floats) -> float:
     """What a number near zero is measured against."""
-    if name in NUMBER_COLUMNS or content.scale == "prediction":
+    if name in NUMBER_COLUMNS or not content.cell_type.is_log:
         return float(np.abs(column).mean())
-    return 0.0 if content.scale == "density" else 1.0
+    return 0.0 if content.cell_type.impossible == 0 else 1.0
 
 
 def _are_close(one: Floats, other: Floats, size: float) -> NDArray[np.bool_]:

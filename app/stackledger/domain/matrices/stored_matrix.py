@@ -8,11 +8,12 @@ from sqlalchemy import Connection, Row, bindparam, select, update
 
 from stackledger.domain.access import Caller
 from stackledger.domain.matrices.codec import Layout, decode, decode_attributes, decode_ids
-from stackledger.domain.matrices.content import ID_COLUMNS, Content, Ids
 from stackledger.domain.matrices.inference import Inferred, inferred_columns
+from stackledger.domain.matrices.labels import Ids
 from stackledger.errors import ErasedError, WithdrawnError
-from stackledger.schemas.common import IdColumn
+from stackledger.schemas.columns import ID_COLUMNS, IdColumn
 from stackledger.schemas.matrices import Matrix
+from stackledger.stacking import Dataset
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
 
@@ -88,7 +89,7 @@ class StoredMatrix:
                 f"The values of matrix {self.label} were erased. The same upload restores them."
             )
 
-    def load(self, store: Store) -> Content:
+    def load(self, store: Store) -> Dataset:
         self.require_usable()
         return decode(store.blobs, self.project, self.layout)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from stackledger.domain.matrices.content import Ids
-from stackledger.domain.matrices.scales import Floats
+from stackledger.domain.matrices.labels import Ids
 from stackledger.errors import InvalidInputError
 from stackledger.readers import canonical_ids, date_readings, moments_of
+from stackledger.stacking.arrays import Floats
 
 _MONTH = r"^([0-9]{4}-[0-9]{2})$"
 

@@ -1,40 +1,21 @@
 """What makes an upload unusable. Each message names the place and the remedy."""
 
-import math
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from stackledger.domain.matrices.content import Content
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.label_checks import check_labels
-from stackledger.domain.matrices.scales import Floats
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.common import MAX_NAME_LENGTH, Scale
-from stackledger.schemas.matrices import Declaration
+from stackledger.schemas.common import MAX_NAME_LENGTH
 from stackledger.settings import Settings
+from stackledger.stacking import Dataset
+from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.cell_type import MAX_MAGNITUDE
 
 Locate = Callable[[int], str]
-
-# Squares of these, summed over any admitted number of rows, stay finite.
-_MAX_MAGNITUDE = 1e100
-_BOUNDS: dict[Scale, tuple[float, float, str]] = {
-    "log_density": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "A log density is -inf, or within 1e100."),
-    "density": (
-        0.0,
-        sys.float_info.max,
-        "A density is finite and not negative. If these are logs, declare scale=log_density.",
-    ),
-    "minus_two_log": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "-2 log density is +inf, or within 1e100."),
-    "prediction": (-_MAX_MAGNITUDE, _MAX_MAGNITUDE, "A prediction is finite, and within 1e100."),
-}
-_IMPOSSIBLE: dict[Scale, float] = {
-    "log_density": -math.inf,
-    "density": 0.0,
-    "minus_two_log": math.inf,
-}
 
 
 def check_declaration(declaration: Declaration) -> None:
@@ -43,7 +24,7 @@ def check_declaration(declaration: Declaration) -> None:
             "scheme=in_sample is refused: in-sample scores reward the model that overfits most. "
             "Score each unit with models that were not fitted on it (holdout, kfold, loo, loso)."
         )
-    if declaration.aggregate and declaration.scale == "prediction":
+    if declaration.aggregate and not CELL_TYPES[declaration.scale].is_log:
         raise InvalidInputError("aggregate=sum adds log densities; it is not for predictions.")
     if declaration.aggregate and declaration.unit != "subject":
         raise InvalidInputError("aggregate=sum makes one row per subject: declare unit=subject.")
@@ -57,9 +38,9 @@ def check_declaration(declaration: Declaration) -> None:
 def check_draft(draft: Draft, declaration: Declaration, settings: Settings) -> None:
     content = draft.content
     check_model_names(content.models)
-    check_cells(content.values, content.scale, content.models, draft.locate)
-    if content.scale == "prediction" and content.y is None:
-        raise InvalidInputError("scale=prediction needs the outcomes: send y (or y_column).")
+    content.cell_type.check(content.values, content.models, draft.locate)
+    if content.cell_type.needs_outcomes and content.y is None:
+        raise InvalidInputError(f"scale={content.scale} needs the outcomes: send y (or y_column).")
     _check_row_numbers(draft)
     check_labels(draft, declaration, settings.max_text_length)
 
@@ -80,30 +61,9 @@ def check_model_names(models: Sequence[str]) -> None:
             )
 
 
-def check_cells(values: Floats, scale: Scale, models: Sequence[str], locate: Locate) -> None:
-    """NaN passes here: where it is not allowed, reading has refused it."""
-    low, high, rule = _BOUNDS[scale]
-    if not (np.fmin.reduce(values, axis=None) < low or np.fmax.reduce(values, axis=None) > high):
-        return
-    outside = ((values < low) | (values > high)) & (values != _IMPOSSIBLE.get(scale, math.nan))
-    if outside.any():
-        row, column = divmod(int(outside.argmax()), len(models))
-        cell = values[row, column]
-        found = f"{cell:+}" if math.isinf(cell) else "negative" if cell < 0 <= low else "too large"
-        raise InvalidInputError(
-            f"{locate(row)}, column {models[column]!r} is {found}. {rule}",
-            row=row + 1,
-            column=models[column],
-        )
-
-
-def check_possible_rows(content: Content, locate: Locate) -> None:
+def check_possible_rows(content: Dataset, locate: Locate) -> None:
     """For a stacking set, where such a row would make every weighting equally impossible."""
-    if (zero := _IMPOSSIBLE.get(content.scale)) is None:
-        return
-    suspects = np.flatnonzero(content.values[:, 0] == zero)
-    for column in content.values.T[1:]:
-        suspects = suspects[column[suspects] == zero]
+    suspects = content.cell_type.impossible_rows(content.values)
     if content.row_weights is not None:
         suspects = suspects[content.row_weights[suspects] > 0]
     if len(suspects):
@@ -117,15 +77,15 @@ def check_possible_rows(content: Content, locate: Locate) -> None:
 
 def _check_row_numbers(draft: Draft) -> None:
     content = draft.content
-    if draft.offsets and content.scale == "prediction":
+    if content.offsets and not content.cell_type.is_log:
         raise InvalidInputError("offsets are added to log densities; they are not for predictions.")
-    if unknown := [model for model in draft.offsets if model not in content.models]:
+    if unknown := [model for model in content.offsets if model not in content.models]:
         raise InvalidInputError(f"offsets names {unknown[0]!r}, which is not one of the models.")
-    columns = {"y": content.y, "row_weights": content.row_weights} | {
-        f"the offset of {model!r}": offset for model, offset in draft.offsets.items()
+    columns = content.numbers | {
+        f"the offset of {model!r}": offset for model, offset in content.offsets.items()
     }
     for name, column in columns.items():
-        if column is not None and (bad := ~(np.abs(column) <= _MAX_MAGNITUDE)).any():
+        if (bad := ~(np.abs(column) <= MAX_MAGNITUDE)).any():
             raise InvalidInputError(
                 f"{draft.locate(int(bad.argmax()))}: {name} must be finite and within 1e100."
             )

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import gammaln, stdtrit
 
-from stackledger.domain.matrices.scales import Floats
+from stackledger.stacking.arrays import Floats
 
 FEWEST_TO_TELL = 15  # With at least this many pairs, a "no" means something.
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.signature import FLOOR, ROUNDING, Signature
+from stackledger.stacking.arrays import Floats
 
 _MAX_COLUMNS = 64
 _MAX_TRIES = 6

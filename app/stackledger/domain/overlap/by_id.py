@@ -12,7 +12,7 @@ from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.hashing import Keys, KeySet, shared_rows
 from stackledger.domain.overlap.links import Indices, Links, Mask
 from stackledger.readers import date_readings, moments_of
-from stackledger.schemas.common import IdColumn
+from stackledger.schemas.columns import IdColumn
 
 Columns = tuple[IdColumn, ...]
 

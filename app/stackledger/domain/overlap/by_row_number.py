@@ -6,11 +6,11 @@ that it was written to get one verdict.
 
 import numpy as np
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.agreement import rows_agree
 from stackledger.domain.overlap.by_id import paired_rows_agree
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.links import Links
+from stackledger.stacking.arrays import Floats
 
 # Any two tables can be paired so. Beyond this many others, they share one chance of a false alarm.
 _MATRICES_PER_CHANCE = 5

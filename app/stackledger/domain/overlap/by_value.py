@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.alignment import alignments
 from stackledger.domain.overlap.changed_columns import unchanged_columns
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
@@ -13,7 +12,9 @@ from stackledger.domain.overlap.precision import resolution
 from stackledger.domain.overlap.rows import match_rows
 from stackledger.domain.overlap.screen import may_share_rows, shared_columns
 from stackledger.domain.overlap.sequences import match_run, same_outcomes
-from stackledger.domain.overlap.signature import OUTCOME, anchors_of
+from stackledger.domain.overlap.signature import anchors_of
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types.predictions import OUTCOME
 
 _CHANCE = 1e-6
 _SAMPLE = 64

@@ -9,21 +9,24 @@ import numpy as np
 import polars as pl
 
 from stackledger.domain.matrices.codec import Layout, decode_numbers
-from stackledger.domain.matrices.content import (
+from stackledger.domain.matrices.drafts import Draft
+from stackledger.domain.matrices.labels import (
     Ids,
     cohort_key,
     labels_of,
     spell_ids,
     subject_labels,
 )
-from stackledger.domain.matrices.drafts import Draft
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.overlap.agreement import Summaries
 from stackledger.domain.overlap.links import Indices
-from stackledger.domain.overlap.signature import OUTCOME, Signature
+from stackledger.domain.overlap.signature import Signature
 from stackledger.domain.overlap.trace import decode_trace
-from stackledger.schemas.common import IdColumn, Unit, id_column_of
+from stackledger.schemas.columns import IdColumn
+from stackledger.schemas.common import Unit, id_column_of
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.predictions import OUTCOME
 from stackledger.storage import Store
 from stackledger.storage.cache import Cache, Parts
 
@@ -53,7 +56,7 @@ class ComparedMatrix:
             draft.has_gaps_in_row_numbers,
             draft.reading.get("observation_column"),
         )
-        readers = lambda: Signature.of(draft.content), lambda: draft.content.spelled_ids
+        readers = lambda: Signature.of(draft.content), lambda: draft.spelled_ids
         return cls(cache, layout, unit, cohort, *ids, None, *readers)
 
     @classmethod
@@ -62,9 +65,7 @@ class ComparedMatrix:
 
         def read_signature() -> Signature:
             if trace is not None:
-                return decode_trace(
-                    store.blobs.get(project, trace), layout.n_rows, layout.scale == "prediction"
-                )
+                return decode_trace(store.blobs.get(project, trace), layout.n_rows, layout.scale)
             return Signature.of(decode_numbers(store.blobs, project, layout))
 
         return cls(
@@ -117,7 +118,7 @@ class ComparedMatrix:
 
     @property
     def is_prediction(self) -> bool:
-        return self.layout.scale == "prediction"
+        return CELL_TYPES[self.layout.scale].needs_outcomes
 
     @property
     def has_levels(self) -> bool:

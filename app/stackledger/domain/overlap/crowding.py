@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc, pdtrc
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.hashing import GRID_SHIFT, hash_rows
 from stackledger.domain.overlap.signature import FLOOR, usual_slack
+from stackledger.stacking.arrays import Floats
 
 FEWEST_ROWS = 2000
 _SUSPICIOUS = 1e-3

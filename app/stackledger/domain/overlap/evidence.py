@@ -10,13 +10,13 @@ Equal rows count where one of three arguments rules out chance:
 import numpy as np
 from scipy.special import bdtrc
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.crowding import FEWEST_ROWS, has_excess_pairs
 from stackledger.domain.overlap.links import Links
 from stackledger.domain.overlap.pool import Pool
 from stackledger.domain.overlap.precision import resolution
 from stackledger.domain.overlap.side import Side
 from stackledger.domain.overlap.signature import FLOOR, points_of, usual_slack
+from stackledger.stacking.arrays import Floats
 
 CHANCE = 1e-7
 # An erased matrix's trace has seven digits, so one of its rows alone could seldom pass CHANCE.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stackledger.domain.matrices.scales import Floats
+from stackledger.stacking.arrays import Floats
 
 _DIGITS = np.arange(1, 11)
 _NOISE = 1e-13

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, select
 
-from stackledger.domain.matrices.content import cohort_key
+from stackledger.domain.matrices.labels import cohort_key
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.search import compare_labels, failing_closed

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc, gammaln
 
-from stackledger.domain.matrices.scales import Floats
 from stackledger.domain.overlap.hashing import hash_rows
 from stackledger.domain.overlap.links import Indices
+from stackledger.stacking.arrays import Floats
 
 # Asked on top of the evidence that distinct rows need anyway.
 _CHANCE = 1e-4

@@ -8,7 +8,8 @@ from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.links import Links
 from stackledger.domain.overlap.precision import resolution
 from stackledger.domain.overlap.screen import cell_keys
-from stackledger.domain.overlap.signature import OUTCOME, ROUNDING, points_of
+from stackledger.domain.overlap.signature import ROUNDING, points_of
+from stackledger.stacking.cell_types.predictions import OUTCOME
 
 _CHANCE = 1e-6
 _SAMPLE = 64

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.matrices.preparation import sum_by_code
-from stackledger.domain.matrices.scales import Floats, to_working
 from stackledger.domain.overlap.agreement import Summaries, summarise_rows
 from stackledger.domain.overlap.links import Indices
-from stackledger.schemas.common import Scale
+from stackledger.stacking import Dataset
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.cell_type import CellType
+from stackledger.stacking.cell_types.predictions import OUTCOME
 
-OUTCOME = "\0y"  # The outcomes' column. No model can have this name.
 N_ANCHORS = 6
 # Six significant digits move a value by up to 5e-6 of itself, and float32 adds a little.
 ROUNDING = 5.2e-6
@@ -26,18 +27,15 @@ _CELLS_PER_BLOCK = 2**17
 @dataclass(frozen=True)
 class Signature:
     columns: dict[str, Floats]
-    scale: Scale
+    cell_type: CellType
     has_levels: bool = True
     """False for the trace of an erased matrix, which keeps only differences within a row."""
     known_slack: Floats | None = None
     y: Floats | None = None
 
     @classmethod
-    def of(cls, content: Content) -> "Signature":
-        columns = dict(zip(content.models, content.values.T, strict=True))
-        if content.scale == "prediction" and content.y is not None:
-            columns[OUTCOME] = content.y
-        return cls(columns, content.scale, y=content.y)
+    def of(cls, content: Dataset) -> "Signature":
+        return cls(content.cell_type.signature(content), content.cell_type, y=content.y)
 
     @property
     def n_rows(self) -> int:
@@ -45,11 +43,11 @@ class Signature:
 
     @property
     def is_log(self) -> bool:
-        return self.scale != "prediction"
+        return self.cell_type.is_log
 
     def block(self, names: Sequence[str], rows: slice | Indices = slice(None)) -> Floats:
         """Rows x names, column-major, on the working scale."""
-        return to_working(np.array([self.columns[name][rows] for name in names]).T, self.scale)
+        return self.cell_type.to_working(np.array([self.columns[name][rows] for name in names]).T)
 
     def slack(self, block: Floats) -> Floats:
         """Per row, the most that rounding can have moved a difference of two of its cells."""
@@ -82,7 +80,7 @@ class Signature:
         values = self.block(list(self.columns))
         return Signature(
             dict(zip(self.columns, sum_by_code(values, subject_of_row).T, strict=True)),
-            "log_density",
+            CELL_TYPES[self.cell_type.working_scale],
             self.has_levels,
             np.bincount(subject_of_row, weights=self.slack(values)).astype(np.float64),
         )

@@ -13,15 +13,16 @@ import numpy as np
 import orjson
 
 from stackledger.domain.matrices.codec import decode_columns, encode_columns
-from stackledger.domain.matrices.content import Content
 from stackledger.domain.overlap.signature import FLOOR, Signature, anchors_of, points_of
+from stackledger.stacking import Dataset
+from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.storage.blobs import Blob
 
 _MODELS_PER_FIT = 3
 _LENGTH = struct.Struct("<Q")
 
 
-def encode_trace(content: Content, fitted: Iterable[Mapping[str, float]]) -> Blob:
+def encode_trace(content: Dataset, fitted: Iterable[Mapping[str, float]]) -> Blob:
     """`fitted` has the weights of each fit. Any test set of a fit must hold its heaviest models."""
     kept = set(anchors_of(content.models))
     for weights in fitted:
@@ -37,12 +38,12 @@ def encode_trace(content: Content, fitted: Iterable[Mapping[str, float]]) -> Blo
     return Blob.of(_LENGTH.pack(len(heading)), heading, *columns.chunks)
 
 
-def decode_trace(data: memoryview, n_rows: int, is_prediction: bool) -> Signature:
+def decode_trace(data: memoryview, n_rows: int, scale: str) -> Signature:
     end = _LENGTH.size + _LENGTH.unpack_from(data)[0]
     *columns, slack = decode_columns(data[end:], n_rows, "<f4").T
     return Signature(
         dict(zip(orjson.loads(data[_LENGTH.size : end]), columns, strict=True)),
-        "prediction" if is_prediction else "log_density",
+        CELL_TYPES[CELL_TYPES[scale].working_scale],
         has_levels=False,
         known_slack=slack,
     )

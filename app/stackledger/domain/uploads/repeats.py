@@ -6,12 +6,12 @@ from sqlalchemy import Connection, select
 
 from stackledger.domain.ledger.hashed_rows import find_repeat
 from stackledger.domain.matrices.codec import Layout
-from stackledger.domain.matrices.content import cohort_key
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
+from stackledger.domain.matrices.labels import cohort_key
 from stackledger.domain.matrices.sameness import NOISE, are_the_same, checksum_of
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.errors import DamagedBlobError
-from stackledger.schemas.matrices import Declaration
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
 

@@ -10,7 +10,9 @@ from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain, rea
 from stackledger.domain.ledger.hashed_rows import new_record, note_repeat, write_record
 from stackledger.domain.ledger.identity import matrix_digest, matrix_fingerprint
 from stackledger.domain.matrices.codec import encode
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
+from stackledger.domain.matrices.labels import clusters_of
 from stackledger.domain.matrices.preparation import prepare
 from stackledger.domain.matrices.stored_matrix import (
     Amendments,
@@ -23,8 +25,7 @@ from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.search import OverlapSearch, counterparts
 from stackledger.domain.overlap.stored_overlaps import Found, OverlapChange
 from stackledger.domain.uploads.repeats import RepeatSearch
-from stackledger.schemas.common import kind_of
-from stackledger.schemas.matrices import Declaration, Matrix, MatrixContent, MatrixPreview
+from stackledger.schemas.matrices import Matrix, MatrixContent, MatrixPreview
 from stackledger.storage import Store
 
 _DECLARED = {"role", "unit", "scale", "aggregate", "scheme", "outcome", "history"}
@@ -88,13 +89,13 @@ class Upload:
     def _describe(self) -> MatrixContent:
         stated, draft, content = self._declaration, self._draft, self._draft.content
         n_subjects = None
-        if content.subjects is not None:
-            clusters = content.clusters(stated.unit)
+        if "subjects" in content.ids:
+            clusters = clusters_of(content.ids, stated.unit)
             n_subjects = len(clusters.names) if clusters else content.n_rows
         return MatrixContent(
             **stated.model_dump(include=_DECLARED),
             cohort=stated.cohort,
-            kind=kind_of(stated.scale),
+            kind=content.kind,
             n_rows=content.n_rows,
             n_subjects=n_subjects,
             models=list(content.models),
@@ -104,7 +105,7 @@ class Upload:
             n_trained_on=None if draft.trained_on is None else len(draft.trained_on),
             attributes=list(content.attributes),
             has_row_weights=content.row_weights is not None,
-            offsets=list(draft.offsets),
+            offsets=list(content.offsets),
             sha256=matrix_digest(self._layout.model_dump()),
             reading=draft.reading,
         )

@@ -18,7 +18,8 @@ from stackledger.readers.formats.text_rows import FIRST_RECORDS, Layout, Record,
 from stackledger.readers.grid import Batch, Cells, Grid, Wanted
 from stackledger.readers.notation import Notation
 from stackledger.readers.options import ReadLimits, ReadOptions
-from stackledger.readers.table import FileReading, Rows
+from stackledger.readers.table import FileReading
+from stackledger.stacking.arrays import Indices
 
 BLOCK_BYTES = 8 << 20
 _SMALLEST_BLOCK_BYTES = 1 << 18
@@ -74,7 +75,7 @@ class _BlockParser:
         self._notation, self._wanted, self._limits = notation, wanted, limits
         self._line = layout.first_line
         self.batches: deque[Batch] = deque()
-        self.lines: list[Rows] = [np.empty(0, np.int64)]
+        self.lines: list[Indices] = [np.empty(0, np.int64)]
         self.n_rows = 0
 
     def add(self, block: bytes) -> None:
@@ -103,7 +104,7 @@ class _BlockParser:
         stream.seek(1)
         return list(split_blocks(stream, _SMALLEST_BLOCK_BYTES))
 
-    def _keep(self, batch: Batch, lines: Rows) -> None:
+    def _keep(self, batch: Batch, lines: Indices) -> None:
         self.n_rows += len(lines)
         self._wanted.check_rows(self.n_rows)
         self.batches.append(batch)

@@ -19,8 +19,9 @@ from stackledger.readers.notation import (
     looks_like_value,
 )
 from stackledger.readers.options import ReadOptions
-from stackledger.readers.table import FileReading, Rows
+from stackledger.readers.table import FileReading
 from stackledger.readers.wording import quoted
+from stackledger.stacking.arrays import Indices
 
 FIRST_RECORDS = 200
 _CELLS_TO_INFER_NOTATION = 2000
@@ -82,7 +83,7 @@ class Layout:
         )
         return infer_notation(cells, self.file.delimiter, options)
 
-    def batch(self, records: Iterable[Record], wanted: Wanted) -> tuple[Batch, Rows]:
+    def batch(self, records: Iterable[Record], wanted: Wanted) -> tuple[Batch, Indices]:
         """The wanted columns of the records that are rows of the table, and their lines."""
         rows = list(self._rows(records))
         batch = {

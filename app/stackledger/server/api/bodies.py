@@ -8,8 +8,8 @@ from fastapi import Request
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
-from stackledger.domain.matrices.content import ID_COLUMNS
 from stackledger.errors import InvalidInputError, LimitExceededError, StorageFullError
+from stackledger.schemas.columns import ID_COLUMNS
 from stackledger.server.http.context import store_of
 from stackledger.settings import Settings
 from stackledger.storage.blobs import is_disk_full

@@ -11,12 +11,13 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from stackledger.domain.access import Caller
-from stackledger.domain.matrices.content import ID_COLUMNS, Content
+from stackledger.schemas.columns import ID_COLUMNS
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import MAX_PAGE, RecordQuery
 from stackledger.schemas.spreadsheets import as_spreadsheet_text
 from stackledger.server.api.routing import reply
 from stackledger.server.http.context import context_of
+from stackledger.stacking import Dataset
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 
@@ -71,11 +72,11 @@ def _cell(value: Any) -> Any:
     return as_spreadsheet_text(value) if isinstance(value, str) else value
 
 
-def reply_with_values(content: Content) -> Response:
+def reply_with_values(content: Dataset) -> Response:
     return StreamingResponse(_values_json(content), media_type="application/json")
 
 
-def _values_json(content: Content) -> Iterator[bytes]:
+def _values_json(content: Dataset) -> Iterator[bytes]:
     described: dict[str, Any] = {
         "scale": content.scale,
         "models": content.models,
@@ -86,7 +87,7 @@ def _values_json(content: Content) -> Iterator[bytes]:
     }
     yield orjson.dumps(described, option=orjson.OPT_SERIALIZE_NUMPY)[:-1] + b',"values":['
     # JSON has no infinity, which orjson writes as null. Only one of the two can occur on a scale.
-    infinity = b'"Infinity"' if content.scale == "minus_two_log" else b'"-Infinity"'
+    infinity = b'"Infinity"' if content.cell_type.impossible > 0 else b'"-Infinity"'
     step = _BLOCK_CELLS // len(content.models) + 1
     for start in range(0, content.n_rows, step):
         block = np.ascontiguousarray(content.values[start : start + step])

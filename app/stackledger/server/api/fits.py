@@ -4,24 +4,27 @@ from fastapi import Query, Request, Response
 
 from stackledger.domain.audit import lineage
 from stackledger.domain.fits import comparison, fitting, prediction, reproduction, stored_fits
+from stackledger.domain.fits.requests import FitRequest, PredictionRequest
 from stackledger.schemas.audit import FitComparison, FitExport, Lineage
 from stackledger.schemas.common import Page
 from stackledger.schemas.fits import (
-    Fit,
-    FitRequest,
     FitSummary,
     Prediction,
-    PredictionRequest,
     Reproduction,
 )
 from stackledger.schemas.queries import FitQuery
 from stackledger.server.api.exports import CSV_TOO, reply_with_list
 from stackledger.server.api.routing import creates, needs, new_router, reply, reply_created
 from stackledger.server.http.context import context_of
+from stackledger.stacking import Diagnostics
 
 router = new_router("/fits", "fits")
 
 _CSV_COLUMNS = ("matrix_id", "method", "unit", "n_rows", "objective", "intercept", "weights")
+
+
+class Fit(FitSummary):
+    diagnostics: Diagnostics | None
 
 
 @router.post("", **creates(Fit))

@@ -4,18 +4,17 @@ from typing import Annotated
 from fastapi import Form, Query, Request, Response
 
 from stackledger.domain.guard import corrections, download, views
+from stackledger.domain.matrices.declaration import Declaration, MatrixUpload
 from stackledger.domain.matrices.drafts import Draft, draft_from_files, draft_from_json
 from stackledger.domain.matrices.validation import check_declaration
 from stackledger.domain.uploads.storing import Upload
 from stackledger.schemas.common import Page, Reasoned
 from stackledger.schemas.matrices import (
     CohortCorrection,
-    Declaration,
     Distinction,
     Matrix,
     MatrixPreview,
     MatrixUnit,
-    MatrixUpload,
     MatrixValues,
 )
 from stackledger.schemas.queries import MatrixQuery, UnitQuery

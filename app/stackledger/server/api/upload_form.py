@@ -15,9 +15,10 @@ from pydantic import (
     create_model,
 )
 
+from stackledger.domain.matrices.declaration import Declaration
 from stackledger.readers import ReadOptions, Source, read_id_list
 from stackledger.schemas.common import Name
-from stackledger.schemas.matrices import Budget, Declaration, Supersedes
+from stackledger.schemas.matrices import Budget, Supersedes
 
 _AS_JSON = WithJsonSchema({"type": "string", "description": "A JSON object"})
 _HINTS = get_type_hints(ReadOptions)

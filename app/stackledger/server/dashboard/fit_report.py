@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackledger import stacking
-from stackledger.domain.fits.stored_fits import options_of
+from stackledger.domain.fits.stored_fits import recipe_of
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.analyses import Analysis, AnalysisKind
+from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.audit import Lineage
 from stackledger.schemas.fits import Fit
 from stackledger.server.dashboard.charts import fit as charts
 from stackledger.server.dashboard.charts.analyses import TOPICS, Topic
 from stackledger.server.dashboard.charts.measure import Measure
 from stackledger.server.dashboard.charts.shapes import Plane, RowChart
+from stackledger.stacking.options import OptionSet, options_in
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,17 @@ class AnalysisPanel:
     """`latest` may be running or have failed, while `done` still has an earlier result."""
 
     topic: Topic
-    defaults: stacking.AnalysisOptions
+    defaults: OptionSet
     latest: Analysis | None
     done: Analysis | None
     chart: RowChart | Plane | None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The options that are counts, as the last run had them. The API takes the others too."""
+        shown = self.done.options if self.done else dict(self.defaults)
+        options = options_in([type(self.defaults)])
+        return {n: shown[n] for n, option in options.items() if option.type is int and n != "seed"}
 
 
 def report_of(fit: Fit, lineage: Lineage) -> dict[str, Any]:
@@ -51,19 +59,19 @@ def report_of(fit: Fit, lineage: Lineage) -> dict[str, Any]:
     return report
 
 
-def _defaults_if_applicable(kind: AnalysisKind, fit: Fit) -> stacking.AnalysisOptions | None:
+def _defaults_if_applicable(kind: str, fit: Fit) -> OptionSet | None:
     """The mathematics says which analyses apply to a fit, by refusing the others."""
     if fit.n_rows is None:
         return None
     try:
-        return stacking.resolve_analysis(kind, options_of(fit), n_rows=fit.n_rows)
+        return stacking.resolve_analysis(kind, recipe_of(fit), n_rows=fit.n_rows)
     except InvalidInputError:
         return None
 
 
 def _panel(
-    kind: AnalysisKind,
-    defaults: stacking.AnalysisOptions,
+    kind: str,
+    defaults: OptionSet,
     analyses: list[Analysis],
     measure: Measure,
 ) -> AnalysisPanel:

@@ -7,18 +7,14 @@ from typing import Any
 
 from stackledger.schemas.common import Recorded
 from stackledger.schemas.matrices import Matrix
+from stackledger.stacking import CELL_TYPES
 from stackledger.wording import figure
 
 Numeric = float | str | None
 
 MINUS, UNDEFINED = "\N{MINUS SIGN}", "\N{EN DASH}"
 
-SCALES = {
-    "log_density": "log density",
-    "density": "density or probability",
-    "minus_two_log": f"{MINUS}2 log-likelihood",
-    "prediction": "point prediction",
-}
+SCALES = {scale: cell_type.label for scale, cell_type in CELL_TYPES.items()}
 _KINDS = {"fit": "Fit", "eval": "Evaluation"}
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from starlette.requests import Request
 
 from stackledger.domain.access.caller import LOCAL_ADMIN
-from stackledger.domain.fits.stored_fits import stack_of
 from stackledger.schemas.fits import FitSummary
 from stackledger.server.http.context import caller_of
+from stackledger.stacking.combiners import combiner_of
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Snippets:
 
 
 def using_fit(request: Request, fit: FitSummary) -> Snippets:
-    models = list(stack_of(fit).needed_models) or fit.models
+    models = list(combiner_of(fit).needed_models) or fit.models
     values = [[1.0] * len(models)]
     body = json.dumps({"models": models, "values": values})
     return Snippets(

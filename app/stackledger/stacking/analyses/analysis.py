@@ -1,57 +1,51 @@
-"""What an analysis has to provide: a number of independent tasks, and their summary."""
+"""What an analysis has to provide: its options, independent tasks, and their summary."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field
 
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import Seed
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.methods import method_of
-from stackledger.stacking.options import Options, Request
+from stackledger.stacking.methods.method import DeclaredMethod
+from stackledger.stacking.options import OptionSet
+from stackledger.stacking.recipes import Recipe
+
+Level = Annotated[float, Field(default=0.95, gt=0, lt=1, description="Of intervals, such as 0.9.")]
 
 
 @dataclass(frozen=True)
-class AnalysisOptions:
-    """Resolved options. A field that does not apply to the kind is None."""
+class Result:
+    """It is stored and sent with the `kind` and `n_units` of its analysis."""
 
-    kind: str
-    seed: int = 0
-    replicates: int | None = None
-    folds: int | None = None
-    level: float | None = None
-    totals: list[float] | None = None
+    summary: str
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis(ABC):
-    kind: ClassVar[str]
-    data: Dataset
-    options: Options
-    settings: AnalysisOptions
+class Analysis(OptionSet):
+    """`recipe` is that of the fit which is analysed, and `data` its stacking set."""
 
-    @classmethod
-    def resolve(
-        cls, request: Request, settings: AnalysisOptions, options: Options, n_rows: int
-    ) -> AnalysisOptions:
-        """Add this kind's own options. By default it has none, and it refits the weights."""
-        if method_of(options).solve is None:
+    result: ClassVar[type[Result]]
+
+    seed: Seed = Field(description="Else the fit's.")
+
+    def under(self, recipe: Recipe, n_rows: int) -> Self:
+        """Checked against the fit. By default an analysis refits the weights."""
+        if isinstance(recipe.method, DeclaredMethod):
             raise InvalidInputError(
-                f"The weights of method={options.method} are declared, so `{cls.kind}` has nothing "
-                "to refit. Use `cross_validation` to compare them with fitted weights."
+                f"The weights of method={recipe.method.name} are declared, so `{self.name}` has "
+                "nothing to refit. Use `cross_validation` to compare them with fitted weights."
             )
-        return settings
+        return self
 
     @abstractmethod
-    def workload(self) -> tuple[int, float]:
+    def workload(self, data: Dataset, recipe: Recipe) -> tuple[int, float]:
         """The number of tasks, and a guess at the seconds that each takes."""
 
     @abstractmethod
-    def run(self, tasks: range) -> list[Any]:
+    def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
         """JSON-ready records. A task's records do not depend on which others run with it."""
 
     @abstractmethod
-    def summarise(self, records: list[Any]) -> dict[str, Any]: ...
-
-
-def resolve_level(request: Request) -> float:
-    return request.number("level", 0.95, "a number between 0 and 1", lambda level: 0 < level < 1)
+    def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> Result: ...

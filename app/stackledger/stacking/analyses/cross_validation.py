@@ -1,99 +1,77 @@
 """Is stacking worth it? Compare the methods on folds of the stacking set."""
 
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.analyses.cost import fit_seconds
-from stackledger.stacking.analyses.folds import FoldedAnalysis
+from stackledger.stacking.analyses.folds import FoldedAnalysis, FoldedResult, HeldOutScore
+from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.fitting import solve, stack_of
-from stackledger.stacking.losses import loss_of
-from stackledger.stacking.methods import methods_for, resolve_options
-from stackledger.stacking.options import Options
-from stackledger.stacking.results import Stack
-from stackledger.stacking.scoring import gain_sign, score_label
-from stackledger.stacking.wording import figure
+from stackledger.stacking.recipes import Recipe, methods_for
+from stackledger.wording import figure
+
+
+@dataclass(frozen=True)
+class CrossValidationResult(FoldedResult):
+    """Each difference is the `fitted` method minus the other."""
+
+    better: Literal["higher", "lower"]
+    fitted: str
+    best: str
+    methods: dict[str, HeldOutScore]
 
 
 class CrossValidation(FoldedAnalysis):
-    kind = "cross_validation"
+    name, result = "cross_validation", CrossValidationResult
 
-    @cached_property
-    def _contenders(self) -> dict[str, Options]:
-        """The fit's own options first, then each method that learns, at its defaults."""
-        data, own = self.data, self.options
-        requests = [
-            {"method": name} for name, method in methods_for(data.kind).items() if method.solve
-        ]
-        if data.y is not None:
-            requests += [{"constraint": constraint} for constraint in loss_of(own).constraints]
-        shared = {"loss": own.loss, "quantile": own.quantile, "seed": own.seed}
-        rivals = [resolve_options(data.kind, data.models, **shared, **asked) for asked in requests]
-        return {_name(options): options for options in (own, *rivals)}
+    def workload(self, data: Dataset, recipe: Recipe) -> tuple[int, float]:
+        return self.n_folds(data), sum(each.seconds(data) for each in _contenders(recipe).values())
 
-    def workload(self) -> tuple[int, float]:
-        seconds = sum(fit_seconds(self.data, options) for options in self._contenders.values())
-        return self.folds, seconds
+    def stacks(self, training: Dataset, recipe: Recipe) -> list[Combiner | None]:
+        return [_stack_if_defined(training, each) for each in _contenders(recipe).values()]
 
-    def stacks(self, training: Dataset) -> list[Stack | None]:
-        return [_stack_if_defined(training, options) for options in self._contenders.values()]
-
-    def summarise(self, records: list[Any]) -> dict[str, Any]:
-        own, sign = self.held_out_scores(records, 0), gain_sign(self.data)
-        methods = {}
-        for index, name in enumerate(self._contenders):
-            scores = self.held_out_scores(records, index) if index else own
+    def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> CrossValidationResult:
+        scores_of, rule, fitted = self.scorer(data, recipe, records), recipe.rule, _name(recipe)
+        own, methods = scores_of(0), {}
+        for index, name in enumerate(_contenders(recipe)):
+            scores = scores_of(index) if index else own
             total = None if scores is None else float(scores.sum())
-            methods[name] = {"score": total, **self.difference(own, scores)}
-        scored = {name: row["score"] for name, row in methods.items() if row["score"] is not None}
-        best, fitted = max(scored, key=lambda name: sign * scored[name]), _name(self.options)
-        rival = best
-        if best == fitted:
-            rival = max((name for name in scored if name != fitted), key=lambda n: sign * scored[n])
-        better = "higher" if sign > 0 else "lower"
+            methods[name] = HeldOutScore(total, *self.difference(data, own, scores))
+        gains = {name: rule.sign * m.score for name, m in methods.items() if m.score is not None}
+        best = max(gains, key=lambda name: gains[name])
+        rival = max((name for name in gains if name != fitted), key=lambda name: gains[name])
         summary = (
-            f"Over {self.folds} folds, {best} has the best {score_label(self.data, self.options)} "
-            f"({better} is better)"
+            f"Over {len(records)} folds, {best} has the best {rule.label} ({rule.better} is better)"
         )
-        if (error := methods[rival]["standard_error"]) is not None:
+        if (error := methods[rival].standard_error) is not None:
             summary += (
-                f"; {fitted} minus {rival} is {figure(methods[rival]['difference'], signed=True)}"
+                f"; {fitted} minus {rival} is {figure(methods[rival].difference or 0, signed=True)}"
                 f", with a standard error of {figure(error, 3)}"
             )
-        return {
-            "summary": summary + ".",
-            "folds": self.folds,
-            "level": self.settings.level,
-            "better": better,
-            "fitted": fitted,
-            "best": best,
-            "methods": methods,
-        }
+        return CrossValidationResult(
+            summary + ".", len(records), self.level, rule.better, fitted, best, methods
+        )
 
 
-def _stack_if_defined(training: Dataset, options: Options) -> Stack | None:
+def _contenders(own: Recipe) -> dict[str, Recipe]:
+    """The fit's own options first, then each method's variants, under the same rule."""
+    rivals = [
+        Recipe(method.of({"seed": own.method.seed, **variant}), own.rule)
+        for method in methods_for(own.rule.kind).values()
+        for variant in method.variants(own.rule)
+    ]
+    return {_name(recipe): recipe for recipe in (own, *rivals)}
+
+
+def _stack_if_defined(training: Dataset, recipe: Recipe) -> Combiner | None:
     try:
-        return stack_of(training, solve(training, options))
+        return recipe.solve(training).combiner
     except InvalidInputError:
         return None
 
 
-def _name(options: Options) -> str:
+def _name(recipe: Recipe) -> str:
     """The method, with whichever options differ from the defaults."""
-    defaults = {
-        "constraint": "simplex",
-        "total": 1,
-        "intercept": False,
-        "ridge": 0,
-        "prior": 1,
-        "by": None,
-        "shrinkage": None,
-        "replicates": 1000,
-    }
-    changed = [
-        f"{option}={value}"
-        for option, default in defaults.items()
-        if (value := getattr(options, option)) not in (None, default)
-    ]
-    return f"{options.method}({', '.join(changed)})" if changed else options.method
+    stated = recipe.method.model_dump(exclude={"seed"}, exclude_defaults=True)
+    changed = [f"{name}={value}" for name, value in stated.items() if not isinstance(value, dict)]
+    return f"{recipe.method.name}({', '.join(changed)})" if changed else recipe.method.name

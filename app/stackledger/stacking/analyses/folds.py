@@ -3,72 +3,86 @@ without it; scoring waits for the summary, so that a piece stays small however m
 """
 
 from abc import abstractmethod
-from dataclasses import asdict, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from pydantic import Field
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.analyses.analysis import Analysis, AnalysisOptions, resolve_level
-from stackledger.stacking.arrays import Floats, Indices
+from stackledger.schemas.common import Number
+from stackledger.stacking.analyses.analysis import Analysis, Level, Result
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.combiners import load_combiner
+from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.options import Options, Request
 from stackledger.stacking.paired import paired_difference
+from stackledger.stacking.recipes import Recipe
 from stackledger.stacking.resampling import deal_folds
-from stackledger.stacking.results import Stack
-from stackledger.stacking.scoring import combined, row_scores
 
-MOST_FOLDS = 1000
+
+@dataclass(frozen=True)
+class HeldOutScore:
+    """A total over all folds, and its paired difference from another. None is undefined."""
+
+    score: Number | None = None
+    difference: Number | None = None
+    standard_error: Number | None = None
+    interval: tuple[Number, Number] | None = None
+
+
+@dataclass(frozen=True)
+class FoldedResult(Result):
+    folds: int
+    level: float
 
 
 class FoldedAnalysis(Analysis):
-    @classmethod
-    def resolve(
-        cls, request: Request, settings: AnalysisOptions, options: Options, n_rows: int
-    ) -> AnalysisOptions:
+    folds: int = Field(default=10, ge=2, le=1000, description="For the cross-validated kinds.")
+    level: Level
+
+    def under(self, recipe: Recipe, n_rows: int) -> Self:
         if n_rows < 2:
-            raise InvalidInputError(f"`{cls.kind}` holds rows out, so it needs at least two.")
-        folds = request.whole_number("folds", min(10, n_rows), 2, min(n_rows, MOST_FOLDS))
-        return replace(settings, folds=folds, level=resolve_level(request))
+            raise InvalidInputError(f"`{self.name}` holds rows out, so it needs at least two.")
+        if self.folds > n_rows and "folds" in self.model_fields_set:
+            raise InvalidInputError(f"`folds` cannot be more than the {n_rows} rows.")
+        return self.model_copy(update={"folds": min(self.folds, n_rows)})
 
     @abstractmethod
-    def stacks(self, training: Dataset) -> list[Stack | None]:
-        """One stack for each contender; None where it is undefined."""
+    def stacks(self, training: Dataset, recipe: Recipe) -> list[Combiner | None]:
+        """One for each contender; None where it is undefined."""
 
-    @property
-    def folds(self) -> int:
-        assert self.settings.folds is not None
-        units = self.data.units
-        if units.count < 2:
+    def n_folds(self, data: Dataset) -> int:
+        if data.units.count < 2:
             raise InvalidInputError(
-                f"`{self.kind}` holds out whole {units.noun}s, and there is only one. Add more."
+                f"`{self.name}` holds out whole {data.units.noun}s, but has only one. Add more."
             )
-        return min(self.settings.folds, units.count)
+        return min(self.folds, data.units.count)
 
-    @cached_property
-    def _fold_of_row(self) -> Indices:
-        return deal_folds(self.data, self.folds, self.settings.seed)
+    def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
+        fold_of_row = deal_folds(data, self.n_folds(data), self.seed)
+        fitted = (self.stacks(data.reweighted(1.0 * (fold_of_row != k)), recipe) for k in tasks)
+        return [[stack and stack.stored() for stack in stacks] for stacks in fitted]
 
-    def run(self, tasks: range) -> list[Any]:
-        trainings = (self.data.reweighted(1.0 * (self._fold_of_row != fold)) for fold in tasks)
-        return [[stack and asdict(stack) for stack in self.stacks(data)] for data in trainings]
+    def scorer(
+        self, data: Dataset, recipe: Recipe, records: list[Any]
+    ) -> Callable[[int], Floats | None]:
+        """From a contender to each row's score under the stack that was fitted without it."""
+        fold_of_row = deal_folds(data, len(records), self.seed)
 
-    def held_out_scores(self, records: list[Any], contender: int) -> Floats | None:
-        """Each row's score under the stack that was fitted without it."""
-        scores = np.empty(self.data.n_rows)
-        for fold, stacks in enumerate(records):
-            if stacks[contender] is None:
-                return None
-            rows = np.flatnonzero(self._fold_of_row == fold)
-            held_out = self.data.take_rows(rows)
-            column = combined(held_out, Stack(**stacks[contender]))
-            scores[rows] = row_scores(held_out, self.options, column)
-        return scores
+        def held_out_scores(contender: int) -> Floats | None:
+            combined = np.empty(data.n_rows)
+            for fold, stacks in enumerate(records):
+                if stacks[contender] is None:
+                    return None
+                rows = np.flatnonzero(fold_of_row == fold)
+                combined[rows] = load_combiner(stacks[contender]).combine(data.take_rows(rows))
+            return recipe.rule.row_scores(data, combined)
 
-    def difference(self, first: Floats | None, second: Floats | None) -> dict[str, Any]:
-        assert self.settings.level is not None
+        return held_out_scores
+
+    def difference(self, data: Dataset, first: Floats | None, second: Floats | None) -> Any:
         if first is None or second is None:
-            return {"difference": None, "standard_error": None, "interval": None}
-        pair = paired_difference(first, second, self.data.units, self.settings.level)
-        return pair._asdict() | {"interval": pair.interval and list(pair.interval)}
+            return ()
+        return paired_difference(first, second, data.units, self.level)

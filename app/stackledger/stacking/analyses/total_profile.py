@@ -1,101 +1,104 @@
 """What should the weights sum to? The cross-validated loss under each total, with signs free."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from pydantic import Field
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.analyses.analysis import AnalysisOptions
-from stackledger.stacking.analyses.cost import fit_seconds
-from stackledger.stacking.analyses.folds import FoldedAnalysis
+from stackledger.schemas.common import Number
+from stackledger.stacking.analyses.folds import FoldedAnalysis, FoldedResult, HeldOutScore
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.fitting import solve, stack_of
-from stackledger.stacking.losses import loss_of
 from stackledger.stacking.methods.method import Solution
-from stackledger.stacking.methods.stacked_predictions import TOTAL_RULE, is_valid_total
-from stackledger.stacking.options import Options, Request, checked_number
-from stackledger.stacking.results import Stack
-from stackledger.stacking.scoring import score_label
-from stackledger.stacking.wording import figure
+from stackledger.stacking.methods.stacking import Total
+from stackledger.stacking.recipes import Recipe
+from stackledger.wording import figure
 
-DEFAULT_TOTALS = [step / 20 for step in range(41)]
-MOST_TOTALS = 201
+
+@dataclass(frozen=True, kw_only=True)
+class ProfilePoint(HeldOutScore):
+    """The difference is from the `reference_total`."""
+
+    total: float
+    mean: Number
+
+
+@dataclass(frozen=True)
+class TotalProfileResult(FoldedResult):
+    best_total: float
+    reference_total: float
+    unconstrained_total: float
+    profile: list[ProfilePoint]
 
 
 class TotalProfile(FoldedAnalysis):
-    kind = "total_profile"
+    name, result = "total_profile", TotalProfileResult
 
-    @classmethod
-    def resolve(
-        cls, request: Request, settings: AnalysisOptions, options: Options, n_rows: int
-    ) -> AnalysisOptions:
-        if options.constraint is None or "sum_to" not in loss_of(options).constraints:
+    totals: list[Total] = Field(
+        default=[step / 20 for step in range(41)],
+        min_length=1,
+        max_length=201,
+        description="For total_profile: the totals to try. Else 0 to 2, in steps of 0.05.",
+    )
+
+    def under(self, recipe: Recipe, n_rows: int) -> Self:
+        if "constraint" not in recipe.applicable or "sum_to" not in recipe.rule.constraints:
             raise InvalidInputError(
-                "`total_profile` needs a fit of predictions by method=stacking, with squared, "
-                "absolute or pinball loss. For other fits, use `cross_validation`."
+                "`total_profile` needs a fit of predictions by method=stacking, with a loss that "
+                "allows constraint=sum_to. For other fits, use `cross_validation`."
             )
-        totals = request.take("totals", DEFAULT_TOTALS)
-        if not isinstance(totals, list | tuple) or not 1 <= len(totals) <= MOST_TOTALS:
-            raise InvalidInputError(f"`totals` must be a list of 1 to {MOST_TOTALS} numbers.")
-        checked = {checked_number("Each total", m, TOTAL_RULE, is_valid_total) for m in totals}
-        return replace(super().resolve(request, settings, options, n_rows), totals=sorted(checked))
+        return super().under(recipe, n_rows).model_copy(update={"totals": sorted({*self.totals})})
 
-    @property
-    def _totals(self) -> list[float]:
-        assert self.settings.totals is not None
-        return self.settings.totals
+    def workload(self, data: Dataset, recipe: Recipe) -> tuple[int, float]:
+        fits = 2 if recipe.rule.is_quadratic else len(self.totals)
+        return self.n_folds(data), fits * recipe.seconds(data)
 
-    def workload(self) -> tuple[int, float]:
-        fits = 2 if self.options.loss == "squared" else len(self._totals)
-        return self.folds, fits * fit_seconds(self.data, self.options)
-
-    def stacks(self, training: Dataset) -> list[Stack | None]:
-        def at(total: float) -> Solution:
-            return solve(training, replace(self.options, constraint="sum_to", total=total))
-
-        if self.options.loss != "squared":
-            return [stack_of(training, at(total)) for total in self._totals]
+    def stacks(self, training: Dataset, recipe: Recipe) -> list[Combiner | None]:
+        if not recipe.rule.is_quadratic:
+            return [_solve(training, recipe, "sum_to", total).combiner for total in self.totals]
         # The Lagrange system is linear in the total, so two solutions give all the others.
-        zero, one = at(0.0), at(1.0)
+        zero, one = (_solve(training, recipe, "sum_to", total).optimum for total in (0.0, 1.0))
+        assert zero
+        assert one
         return [
             Stack(
                 training.by_model((1 - total) * zero.weights + total * one.weights),
                 (1 - total) * (zero.intercept or 0.0) + total * (one.intercept or 0.0),
             )
-            for total in self._totals
+            for total in self.totals
         ]
 
-    def summarise(self, records: list[Any]) -> dict[str, Any]:
-        totals, mass = self._totals, float(self.data.mass.sum())
+    def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> TotalProfileResult:
+        totals, scores_of = self.totals, self.scorer(data, recipe, records)
         nearest_one = int(np.abs(np.array(totals) - 1).argmin())
-        reference, profile = self.held_out_scores(records, nearest_one), []
+        reference, mass, profile = scores_of(nearest_one), float(data.mass.sum()), []
         for index, total in enumerate(totals):
-            scores = self.held_out_scores(records, index)
+            scores = scores_of(index)
             assert scores is not None
-            score = float(scores.sum())
-            point = {"total": total, "score": score, "mean": score / mass}
-            profile.append(point | self.difference(scores, reference))
-        best = min(profile, key=lambda point: point["score"])
+            score, pair = float(scores.sum()), self.difference(data, scores, reference)
+            profile.append(ProfilePoint(score, *pair, total=total, mean=score / mass))
+        best = min(profile, key=lambda point: point.mean)
         summary = (
-            f"Over {self.folds} folds, the {score_label(self.data, self.options)} is lowest when "
-            f"the weights sum to {best['total']:g}"
+            f"Over {len(records)} folds, the {recipe.rule.label} is lowest when the weights sum to "
+            f"{best.total:g}"
         )
-        if len(totals) > 1 and best["total"] in (totals[0], totals[-1]):
+        if len(totals) > 1 and best.total in (totals[0], totals[-1]):
             summary += ", at the edge of the totals tried"
-        if best["standard_error"]:
+        if best.standard_error:
             summary += (
                 f"; that minus the loss at {totals[nearest_one]:g} is "
-                f"{figure(best['difference'], signed=True)}, "
-                f"with a standard error of {figure(best['standard_error'], 3)}"
+                f"{figure(best.difference or 0, signed=True)}, "
+                f"with a standard error of {figure(best.standard_error, 3)}"
             )
-        free = solve(self.data, replace(self.options, constraint="none", total=None))
-        return {
-            "summary": summary + ".",
-            "folds": self.folds,
-            "level": self.settings.level,
-            "best_total": best["total"],
-            "reference_total": totals[nearest_one],
-            "unconstrained_total": float(free.weights.sum()),
-            "profile": profile,
-        }
+        free = float(_solve(data, recipe, "none", 1.0).weights.sum())
+        return TotalProfileResult(
+            summary + ".", len(records), self.level, best.total, totals[nearest_one], free, profile
+        )
+
+
+def _solve(data: Dataset, recipe: Recipe, constraint: str, total: float) -> Solution:
+    method = recipe.method.model_copy(update={"constraint": constraint, "total": total})
+    return method.solve(data, recipe.rule)

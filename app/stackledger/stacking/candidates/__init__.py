@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices, Mask
+from stackledger.schemas.common import Seed
+from stackledger.stacking.arrays import Floats, Indices, Mask, as_floats
 from stackledger.stacking.candidates.basis import Basis
 from stackledger.stacking.candidates.smoothers import (
     KERNELS,
@@ -16,8 +18,7 @@ from stackledger.stacking.candidates.smoothers import (
     NadarayaWatson,
     Smoother,
 )
-from stackledger.stacking.log_scores import as_floats
-from stackledger.stacking.options import Request
+from stackledger.stacking.options import OptionSet, choose
 from stackledger.stacking.parallel import serial_blas
 from stackledger.stacking.resampling import stream
 
@@ -46,6 +47,12 @@ class Candidates:
     basis_sizes: dict[str, int]
 
 
+class _Counts(OptionSet):
+    curves: int = Field(ge=1, le=100)
+    folds: int = Field(ge=2)
+    seed: Seed
+
+
 @serial_blas
 def data_driven_candidates(
     variables: Mapping[str, ArrayLike],
@@ -72,12 +79,10 @@ def data_driven_candidates(
         raise InvalidInputError("Give at least one variable, and as many `row_ids` as rows.")
     is_test = _test_mask(test_rows, len(outcomes))
     training, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
-    request = Request(
-        {"smoother": smoother, "kernel": kernel, "curves": curves, "folds": folds, "seed": seed}
-    )
-    recipe = _Recipe(_smoother(request), request.whole_number("curves", 10, 1, 100), outcomes)
-    folds, seed = request.whole_number("folds", 5, 2, len(training)), request.seed()
-    request.finish(f"with smoother={smoother}")
+    _Counts.of({"curves": curves, "folds": folds, "seed": seed})
+    if folds > len(training):
+        raise InvalidInputError(f"`folds` cannot be more than the {len(training)} training rows.")
+    recipe = _Recipe(_smoother(smoother, kernel), curves, outcomes)
 
     values, sizes = np.empty((len(outcomes), len(columns)), order="F"), {}
     splits = _splits(training, folds, stream(seed))
@@ -122,12 +127,14 @@ def _splits(
     return [(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(folds)]
 
 
-def _smoother(request: Request) -> Callable[[Floats, Floats], Smoother]:
-    names = ("nadaraya_watson", "gaussian_process")
-    if request.choice("smoother", names, "for candidates") == "nadaraya_watson":
-        return NadarayaWatson
-    kernel = request.choice("kernel", KERNELS, "for a Gaussian process")
-    return partial(GaussianProcess, kernel=kernel)
+def _smoother(name: str, kernel: str | None) -> Callable[[Floats, Floats], Smoother]:
+    smoothers = {"nadaraya_watson": NadarayaWatson, "gaussian_process": GaussianProcess}
+    if choose("smoother", name, smoothers, "for candidates") is GaussianProcess:
+        kernel = choose("kernel", kernel, {each: each for each in KERNELS}, "for this smoother")
+        return partial(GaussianProcess, kernel=kernel)
+    if kernel is not None:
+        raise InvalidInputError(f"'kernel' would be ignored with smoother={name}; leave it out.")
+    return NadarayaWatson
 
 
 def _column(values: ArrayLike, name: str, length: int | None) -> Floats:

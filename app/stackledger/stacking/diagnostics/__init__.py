@@ -14,19 +14,19 @@ from stackledger.stacking.diagnostics.resemblance import distances, explain_zero
 from stackledger.stacking.diagnostics.scale import scale_gap
 from stackledger.stacking.diagnostics.surface import Surface
 from stackledger.stacking.diagnostics.uniqueness import is_unique, rank
-from stackledger.stacking.fitting import Fitted
+from stackledger.stacking.fitting import Fit, Fitted
 from stackledger.stacking.identical import identical_columns
-from stackledger.stacking.options import Options
 from stackledger.stacking.parallel import serial_blas
-from stackledger.stacking.results import Fit
-from stackledger.stacking.scoring import best_column
+from stackledger.stacking.recipes import Recipe
 
 
 @serial_blas
-def fit_and_diagnose(data: Dataset, options: Options) -> tuple[Fit, Diagnostics]:
-    fitted = Fitted(data, options)
+def fit_and_diagnose(data: Dataset, recipe: Recipe) -> tuple[Fit, Diagnostics]:
+    """The fit, and what it tells its user."""
+    fitted = Fitted(data, recipe)
+    data, pooled = fitted.data, recipe.pooled()
     totals = baselines(fitted)
-    best = best_column(data, options, np.array(list(totals.models.values())))
+    best = recipe.rule.best_column(data, np.array(list(totals.models.values())))
     copies = identical_columns(data.values, data.row_weights)
     report = Diagnostics(
         baselines=totals,
@@ -37,9 +37,8 @@ def fit_and_diagnose(data: Dataset, options: Options) -> tuple[Fit, Diagnostics]
         scale_gap=scale_gap(data),
         negative_predictions=_negative_predictions(fitted),
     )
-    if fitted.fit.certificate is not None:
-        pooled = fitted if options.by is None else Fitted(data, options.pooled())
-        report = _with_optimum(report, pooled)
+    if pooled.method.terms:
+        report = _with_optimum(report, fitted if pooled == recipe else Fitted(data, pooled))
     return fitted.fit, replace(report, findings=findings(fitted, report))
 
 
@@ -62,6 +61,6 @@ def _with_optimum(report: Diagnostics, fitted: Fitted) -> Diagnostics:
 def _negative_predictions(fitted: Fitted) -> int | None:
     """None unless every outcome is nonnegative."""
     data = fitted.data
-    if data.y is None or ((data.y < 0) & (data.mass > 0)).any():
+    if not data.cell_type.needs_outcomes or ((data.outcomes < 0) & (data.mass > 0)).any():
         return None
-    return int(((fitted.combined < -1e-12 * data.y.max()) & (data.mass > 0)).sum())
+    return int(((fitted.combined < -1e-12 * data.outcomes.max()) & (data.mass > 0)).sum())

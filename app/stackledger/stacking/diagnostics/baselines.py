@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackledger.schemas.common import Number
 from stackledger.stacking.arrays import Floats, largest
+from stackledger.stacking.combiners.linear import equal_stack
 from stackledger.stacking.dataset import Units
 from stackledger.stacking.fitting import Fitted
-from stackledger.stacking.parallel import BLOCK_CELLS, parallel_map, row_blocks
-from stackledger.stacking.scoring import combined, equal_stack, model_totals, row_scores
 
 BINS = 40
 LARGEST_LISTED = 10
@@ -18,16 +18,16 @@ LARGEST_LISTED = 10
 class Baselines:
     """Totals on the stacking set. They flatter the stack, whose weights were chosen there."""
 
-    stack: float
-    equal: float
-    models: dict[str, float]
+    stack: Number
+    equal: Number
+    models: dict[str, Number]
     in_sample: bool = True
 
 
 @dataclass(frozen=True)
 class Contribution:
     unit: str
-    difference: float
+    difference: Number
 
 
 @dataclass(frozen=True)
@@ -36,38 +36,25 @@ class Contributions:
     the others, and the largest in size."""
 
     against: str
-    edges: list[float]
+    edges: list[Number]
     counts: list[int]
     not_finite: int
     largest: list[Contribution]
 
 
 def baselines(fitted: Fitted) -> Baselines:
-    data, triangle = fitted.data, fitted.solution.triangle
-    n_models = len(data.models)
-    # On few rows the passes are free, and give the very digits that an evaluation would.
-    if triangle is not None and data.values.size > BLOCK_CELLS:
-        totals = triangle.squared_errors(np.eye(n_models))
-        equal = float(triangle.squared_errors(np.full((n_models, 1), 1 / n_models))[0])
-    else:
-        totals = model_totals(data, fitted.options)
-        equal = float(row_scores(data, fitted.options, _equally_combined(fitted)).sum())
+    data, rule, optimum = fitted.data, fitted.rule, fitted.solution.optimum
+    totals, equal = optimum.baselines(data) if optimum else (None, None)
+    if equal is None:
+        equal = float(rule.row_scores(data, equal_stack(data.models).combine(data)).sum())
+    totals = rule.model_totals(data) if totals is None else totals
     return Baselines(fitted.objective, equal, data.by_model(totals))
-
-
-def _equally_combined(fitted: Fitted) -> Floats:
-    data, optimum = fitted.data, fitted.solution.optimum
-    if optimum is None:
-        return combined(data, equal_stack(data.models))
-    relative, weights = optimum.densities.relative, np.full(len(data.models), 1 / len(data.models))
-    means = parallel_map(lambda rows: weights @ relative[:, rows], row_blocks(*data.values.shape))
-    return np.asarray(np.log(np.concatenate(means)) + optimum.densities.row_maxima)
 
 
 def contributions(fitted: Fitted, best: int) -> Contributions:
     data = fitted.data
     with np.errstate(invalid="ignore"):
-        theirs = row_scores(data, fitted.options, data.values[:, best])
+        theirs = fitted.rule.row_scores(data, data.values[:, best])
         differences = data.units.sums(fitted.row_scores - theirs)
     is_finite = np.isfinite(differences)
     finite = differences if is_finite.all() else differences[is_finite]

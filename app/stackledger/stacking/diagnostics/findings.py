@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from stackledger.stacking.diagnostics.report import Diagnostics, Finding
 from stackledger.stacking.fitting import Fitted
-from stackledger.stacking.scoring import gain_sign, score_label
-from stackledger.stacking.wording import figure, listing
+from stackledger.wording import figure, listing
 
 WIDE_RANGE = 0.5
 LARGE_CHANGE = 0.2
@@ -38,7 +37,7 @@ def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
         yield Finding(
             "impossible-rows",
             "These weights rule out some rows of the stacking set, so their "
-            f"{score_label(fitted.data, fitted.options)} is infinite; method=stacking avoids that.",
+            f"{fitted.rule.label} is infinite; method=stacking avoids that.",
         )
 
 
@@ -73,7 +72,7 @@ def _near_ties(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
     near, weights = report.near_equivalent, fitted.fit.weights
     if near is None or report.unique is False:
         return
-    label = score_label(fitted.data, fitted.options)
+    label = fitted.rule.label
     swaps = [
         (zero.swap_loss, model, zero.resembles)
         for model, zero in report.zeros.items()
@@ -98,7 +97,7 @@ def _near_ties(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
 
 
 def _zeros(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
-    data, totals = fitted.data, report.baselines.models
+    sign, totals = fitted.rule.sign, report.baselines.models
     kept = [model for model, weight in fitted.fit.weights.items() if weight]
     if not report.zeros or not kept:
         return
@@ -109,10 +108,8 @@ def _zeros(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             "here; that does not show the others to be wrong.",
         )
         return
-    strongest = max(report.zeros, key=lambda model: gain_sign(data) * totals[model])
-    if beaten := [
-        m for m in kept if gain_sign(data) * totals[strongest] > gain_sign(data) * totals[m]
-    ]:
+    strongest = max(report.zeros, key=lambda model: sign * totals[model])
+    if beaten := [m for m in kept if sign * totals[strongest] > sign * totals[m]]:
         yield Finding(
             "redundant-model",
             f"{strongest!r} gets no weight although alone it beats {listing(beaten, 3)}, because "
@@ -129,7 +126,7 @@ def _sample(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
                 f"Leaving out one {noun} ({unit.unit}) would change the weight of {unit.model!r} "
                 f"by {'' if unit.refitted else 'about '}{unit.change:+.2f}.",
             )
-    is_learnt = fitted.options.method not in ("equal", "fixed", "bma") and n_models > 1
+    is_learnt = fitted.recipe.method.learns and n_models > 1
     if is_learnt and report.n_units < max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * n_models):
         yield Finding(
             "few-units",

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackledger.schemas.common import Number
 from stackledger.stacking.arrays import Floats, Indices, largest
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.surface import Surface
-from stackledger.stacking.fitting import solve
-from stackledger.stacking.options import Options
+from stackledger.stacking.recipes import Recipe
 
 REPORTED_UNITS = 5
 SCREENED_UNITS = 256
@@ -26,7 +26,7 @@ class InfluentialUnit:
 
     unit: str
     model: str
-    change: float
+    change: Number
     refitted: bool
 
 
@@ -43,8 +43,8 @@ def screen(surface: Surface, count: int) -> tuple[Indices, Floats]:
     return chosen[top], changes.T[top]
 
 
-def weights_without(data: Dataset, options: Options, unit: int) -> Floats:
-    return solve(data.reweighted(1.0 * (data.units.of_row != unit)), options).weights
+def weights_without(data: Dataset, recipe: Recipe, unit: int) -> Floats:
+    return recipe.solve(data.reweighted(1.0 * (data.units.of_row != unit))).weights
 
 
 def most_influential(surface: Surface) -> list[InfluentialUnit]:
@@ -55,7 +55,7 @@ def most_influential(surface: Surface) -> list[InfluentialUnit]:
     everyone = refitted and data.units.count <= ALL_REFITTED_UP_TO
     units, changes = screen(surface, data.units.count if everyone else REPORTED_UNITS)
     if refitted:
-        refits = [weights_without(data, surface.options, unit) for unit in units]
+        refits = [weights_without(data, surface.recipe, unit) for unit in units]
         changes = np.array(refits) - surface.weights
     models = np.abs(changes).argmax(axis=1)
     moved = changes[np.arange(len(units)), models]

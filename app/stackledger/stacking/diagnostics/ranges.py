@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackledger.schemas.common import Number
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.diagnostics.surface import Moves, Surface
 
-# In log-score units: a likelihood ratio of 0.9.
-SMALL_LOSS = 0.1
 MOST_EXACT_CELLS = 50_000
 BISECTIONS = 14
 
@@ -22,16 +21,13 @@ BISECTIONS = 14
 class NearEquivalent:
     """Each weight's range among the weights that lose at most `allowance` of the objective."""
 
-    allowance: float
-    ranges: dict[str, tuple[float, float]]
+    allowance: Number
+    ranges: dict[str, tuple[Number, Number]]
 
 
 def near_equivalent(surface: Surface, objective: float) -> NearEquivalent:
     data, weights = surface.data, surface.weights
-    allowance = SMALL_LOSS
-    if data.y is not None:
-        # The same likelihood ratio, if the errors were normal with this mean square.
-        allowance *= 2 * objective / float(data.mass.sum())
+    allowance = surface.rule.small_loss(objective / float(data.mass.sum()))
     up, down = np.zeros((2, len(weights)))
     if surface.free.any():
         rises, falls = zip(_compensated(surface), _traded(surface, allowance), strict=True)

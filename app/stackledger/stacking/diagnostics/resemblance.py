@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackledger.schemas.common import Number
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.diagnostics.surface import Surface
 
@@ -19,10 +20,10 @@ class ZeroWeight:
     the model in the stack that it most `resembles`.
     """
 
-    slope: float
-    gradient_ratio: float | None
+    slope: Number
+    gradient_ratio: Number | None
     resembles: str | None
-    swap_loss: float | None
+    swap_loss: Number | None
 
 
 def distances(surface: Surface) -> Floats:
@@ -30,13 +31,13 @@ def distances(surface: Surface) -> Floats:
     predictions as a share of the stack's own error."""
     data, rows = surface.data, surface.rows
     shares = surface.mass / surface.mass.sum()
-    if data.y is None:
+    if data.cell_type.is_log:
         # Large shortfalls are compressed, so that one impossible row does not decide it.
         logs = data.values.T[:, rows]
         with np.errstate(over="ignore"):
             lines = np.log1p((logs.max(axis=0) - logs).clip(max=1e6))
     else:
-        error = np.sqrt((data.y[rows] - surface.fitted[rows]) ** 2 @ shares)
+        error = np.sqrt((data.outcomes[rows] - surface.fitted[rows]) ** 2 @ shares)
         lines = surface.lines[:, rows] - surface.fitted[rows]
         lines /= max(error, 1e-8 * np.abs(lines).max()) or 1.0
     lines *= np.sqrt(shares)
@@ -68,7 +69,10 @@ def explain_zeros(surface: Surface, apart: Floats) -> dict[str, ZeroWeight]:
     losses, mass = rise(weights[alike]).clip(0).tolist(), float(data.mass.sum())
     return {
         data.models[zero]: ZeroWeight(
-            slope, max(0.0, 1 - slope / mass) if data.y is None else None, data.models[twin], loss
+            slope,
+            max(0.0, 1 - slope / mass) if data.cell_type.is_log else None,
+            data.models[twin],
+            loss,
         )
         for zero, slope, twin, loss in zip(zeros, slopes, alike, losses, strict=True)
     }

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stackledger.schemas.common import Number
 from stackledger.stacking.arrays import Floats, Indices, evenly_spread
 from stackledger.stacking.dataset import Dataset
 
@@ -36,13 +37,13 @@ class ScaleGap:
 
     higher: list[str]
     lower: list[str]
-    share: float
-    margin: float
-    per_record: float | None
+    share: Number
+    margin: Number
+    per_record: Number | None
 
 
 def scale_gap(data: Dataset) -> ScaleGap | None:
-    if data.y is not None or len(data.models) < 2 or data.units.count < FEWEST_UNITS:
+    if not data.cell_type.is_log or len(data.models) < 2 or data.units.count < FEWEST_UNITS:
         return None
     scores, records = _unit_scores(data)
     top = scores.max(axis=0)
@@ -79,9 +80,10 @@ def _spread(margins: Floats) -> float:
 
 def _unit_scores(data: Dataset) -> tuple[Floats, Floats]:
     """Each model's log density of a sample of whole units, and their numbers of records."""
+    counts = data.record_counts
 
     def lines_at(rows: Indices) -> Floats:
-        records = np.ones(len(rows)) if data.record_counts is None else data.record_counts[rows]
+        records = np.ones(len(rows)) if counts is None else counts[rows]
         lines = np.vstack([data.values.T[:, rows].clip(-1e12, 1e12), np.maximum(records, 1)])
         return np.asarray(lines * (data.mass[rows] > 0))
 

@@ -9,8 +9,6 @@ import numpy as np
 from stackledger.stacking.arrays import Floats, Indices, evenly_spread, largest
 from stackledger.stacking.dataset import weighted
 from stackledger.stacking.fitting import Fitted
-from stackledger.stacking.losses import Loss, loss_of
-from stackledger.stacking.solvers.constraints import Constraint
 from stackledger.stacking.solvers.least_squares import ridge_penalty
 
 SAMPLED_ROWS = 1024
@@ -31,19 +29,6 @@ class Moves(NamedTuple):
     gains: Floats
 
 
-class _NegativeLog(Loss):
-    """The log score as a loss of the mixture density, which has no use for outcomes."""
-
-    def value(self, y: Floats, fitted: Floats) -> Floats:
-        return -np.log(np.maximum(fitted, 1e-300))
-
-    def slope(self, y: Floats, fitted: Floats) -> Floats:
-        return -1 / fitted
-
-    def curvature(self, y: Floats, fitted: Floats) -> Floats:
-        return fitted**-2.0
-
-
 class Surface:
     """The gradient is exact. On many rows the Hessian is estimated, from those that pull hardest
     on the weights and an even sample of the rest.
@@ -53,35 +38,28 @@ class Surface:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        data, options, solution = fitted.data, fitted.options, fitted.solution
-        self.data, self.options, self.weights = data, options, solution.weights
-        self.constraint = Constraint.of(options)
+        data, optimum, terms = fitted.data, fitted.solution.optimum, fitted.recipe.method.terms
+        assert optimum
+        assert terms
+        self.data, self.recipe, self.rule = data, fitted.recipe, fitted.rule
+        self.weights, gradient, self.y = optimum.weights, optimum.gradient, data.outcomes
+        self.constraint, self.has_intercept = terms.constraint, terms.intercept
         self.anchor = None if self.constraint.total is None else int(np.abs(self.weights).argmax())
         self.free = (self.weights > 0) | (not self.constraint.nonnegative)
         self.free_models = np.flatnonzero(self.free)
-        self.loss: Loss
-        if solution.optimum is not None:
-            point = solution.optimum.point
-            self.lines, self.fitted = solution.optimum.densities.relative, point.mixture
-            self.loss, self.y = _NegativeLog(), point.mixture
-            self.counts = (options.prior or 1.0) - 1
-            gradient = -(data.mass.sum() + self.counts * len(self.weights)) * point.gradient
-        else:
-            assert solution.gradient is not None
-            self.lines, self.fitted = data.values.T, fitted.combined
-            self.loss, self.y = loss_of(options), data.outcomes
-            self.counts, gradient = 0.0, solution.gradient
-        self.ridge = ridge_penalty(self.y, data.mass, options.ridge) if options.ridge else 0.0
+        self.lines, self.fitted = optimum.linear_form(data, fitted.combined)
+        self.counts = terms.prior - 1
+        self.ridge = ridge_penalty(self.y, data.mass, terms.ridge) if terms.ridge else 0.0
         self.gradient = gradient if self.anchor is None else gradient - gradient[self.anchor]
-        self.slopes = weighted(self.loss.slope(self.y, self.fitted), data.row_weights)
+        self.slopes = weighted(self.rule.slope(self.y, self.fitted), data.row_weights)
         self.pull = self._pull()
         self.rows, self.mass = self._representative_rows()
         self.is_sampled = len(self.rows) < data.n_counted_rows
         self._centre = np.zeros((len(self.weights), 1))
-        if options.intercept:
+        if self.has_intercept:
             self._centre[:, 0] = self.lines_at(self.rows) @ self.mass / self.mass.sum()
         self.sample = self.lines_at(self.rows)
-        bend = self.mass * self.loss.curvature(self.y[self.rows], self.fitted[self.rows])
+        bend = self.mass * self.rule.curvature(self.y[self.rows], self.fitted[self.rows])
         scaled = self.sample * np.sqrt(bend)
         self.data_hessian: Floats = scaled @ scaled.T
         # What lies twelve digits below a column's own size is rounding, not a difference.
@@ -92,7 +70,7 @@ class Surface:
         lines = self.lines[:, rows]
         if self.anchor is not None:
             lines -= lines[self.anchor].copy()
-        return lines - self._centre if self.options.intercept else lines
+        return lines - self._centre if self.has_intercept else lines
 
     @cached_property
     def hessian(self) -> Floats:
@@ -157,10 +135,10 @@ class Surface:
         changes, entrants, gains = moves
         shifts = changes.T @ self.sample[self.free_models] + gains[:, None] * self.sample[entrants]
         y, fitted = self.y[self.rows], self.fitted[self.rows]
-        before, weights = self.loss.value(y, fitted), self.weights[self.free_models, None]
+        before, weights = self.rule.loss(y, fitted), self.weights[self.free_models, None]
 
         def rise(lengths: Floats) -> Floats:
-            lost = (self.loss.value(y, fitted + lengths[:, None] * shifts) - before) @ self.mass
+            lost = (self.rule.loss(y, fitted + lengths[:, None] * shifts) - before) @ self.mass
             steps = changes * lengths
             if self.ridge:
                 growth = (steps * (2 * weights + steps)).sum(axis=0) + (gains * lengths) ** 2
@@ -174,11 +152,11 @@ class Surface:
     def _pull(self) -> Floats:
         """Roughly how hard each row pulls on the weights."""
         pull = np.abs(self.slopes)
-        if self.data.y is None:
+        if self.data.cell_type.is_log:
             return pull
         heaviest = np.argsort(-np.abs(self.weights))[:HEAVIEST_MODELS]
         origin = 0.0 if self.anchor is None else self.fitted
-        if self.options.intercept:
+        if self.has_intercept:
             return pull * sum(np.abs(line - line.mean()) for line in self.lines[heaviest] - origin)
         return pull * sum(np.abs(self.lines[model] - origin) for model in heaviest)
 

@@ -1,12 +1,10 @@
 """Whether other weights give exactly the same mixture or predictions."""
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
-from scipy.optimize import linprog
+import scipy
 
 from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.diagnostics.surface import Surface
-from stackledger.stacking.losses import Pinball
 from stackledger.stacking.parallel import sum_over_blocks
 
 # On the scale of squares: columns that agree to six digits count as dependent.
@@ -16,17 +14,19 @@ DEPENDENT = 1e-12
 def rank(surface: Surface) -> int:
     """The number of independent columns; under a fixed total, of affinely independent ones."""
     scaled = _scaled_hessian(surface, np.arange(len(surface.weights)))
-    independent = dpstrf(scaled, tol=DEPENDENT)[2] if scaled.max() > DEPENDENT else 0
+    independent = (
+        scipy.linalg.lapack.dpstrf(scaled, tol=DEPENDENT)[2] if scaled.max() > DEPENDENT else 0
+    )
     return int(independent) + (surface.anchor is not None)
 
 
 def is_unique(surface: Surface) -> bool | None:
-    """None for a linear programme with independent columns, which can still tie along an edge."""
+    """None where independent columns can still tie, as along an edge of a linear programme."""
     if surface.counts or surface.ridge:
         return True
     if _has_idle_direction(surface):
         return False
-    return None if isinstance(surface.loss, Pinball) else True
+    return None if surface.rule.can_tie else True
 
 
 def _scaled_hessian(surface: Surface, models: Indices) -> Floats:
@@ -51,7 +51,7 @@ def _has_idle_direction(surface: Surface) -> bool:
     if np.linalg.matrix_rank(entering, tol=1e-6) < idle.shape[1]:
         return True
     limits = np.append(np.ones(len(entering)), np.zeros(len(entering)))
-    best = linprog(
+    best = scipy.optimize.linprog(
         -entering.sum(axis=0), np.vstack([entering, -entering]), limits, bounds=(None, None)
     )
     return best.fun is not None and bool(best.fun < -0.5)
@@ -60,14 +60,14 @@ def _has_idle_direction(surface: Surface) -> bool:
 def _typical_loss(surface: Surface) -> float:
     """Slope squared over curvature, which is in the objective's units for any loss."""
     y, fitted = surface.y[surface.rows], surface.fitted[surface.rows]
-    bend = surface.loss.curvature(y, fitted).mean()
-    return float((surface.loss.slope(y, fitted) ** 2).mean() / bend) if bend else 0.0
+    bend = surface.rule.curvature(y, fitted).mean()
+    return float((surface.rule.slope(y, fitted) ** 2).mean() / bend) if bend else 0.0
 
 
 def _idle_on_every_row(surface: Surface, models: Indices, idle: Floats) -> Floats:
     """Columns can agree on the sample and differ in a rare row."""
     directions = idle / surface.sizes[models, None]
-    bend = surface.data.mass * surface.loss.curvature(surface.y, surface.fitted)
+    bend = surface.data.mass * surface.rule.curvature(surface.y, surface.fitted)
 
     def product(rows: slice) -> Floats:
         lines = surface.lines_at(np.arange(rows.start, rows.stop))[models]

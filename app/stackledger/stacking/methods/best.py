@@ -4,14 +4,12 @@ import numpy as np
 
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods.method import Method, Solution
-from stackledger.stacking.options import Options
-from stackledger.stacking.scoring import best_column, model_totals
+from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 
-def solve(data: Dataset, options: Options) -> Solution:
-    weights = np.zeros(len(data.models))
-    weights[best_column(data, options, model_totals(data, options))] = 1.0
-    return Solution(weights)
+class Best(Method):
+    name = "best"
 
-
-METHOD = Method("best", ("scores", "predictions"), solve)
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
+        best = rule.best_column(data, rule.model_totals(data))
+        return Solution.of(data, 1.0 * (np.arange(len(data.models)) == best))

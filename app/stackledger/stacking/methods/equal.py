@@ -1,14 +1,13 @@
 """The same weight for every model."""
 
-import numpy as np
-
+from stackledger.stacking.combiners.linear import equal_stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods.method import Method, Solution
-from stackledger.stacking.options import Options
+from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 
-def solve(data: Dataset, options: Options) -> Solution:
-    return Solution(np.full(len(data.models), 1 / len(data.models)))
+class Equal(Method):
+    name, learns = "equal", False
 
-
-METHOD = Method("equal", ("scores", "predictions"), solve)
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
+        return Solution(equal_stack(data.models))

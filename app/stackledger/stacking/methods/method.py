@@ -1,47 +1,119 @@
-"""What a way of weighting has to provide."""
+"""What a way of fitting a combiner has to provide."""
 
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
+import numpy as np
+from pydantic import Field
+
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.common import Seed
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.dataset import Dataset, Kind
-from stackledger.stacking.log_scores import LogScoreOptimum
-from stackledger.stacking.options import Options, Request
-from stackledger.stacking.results import Certificate
-from stackledger.stacking.solvers.least_squares import Triangle
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import Stack
+from stackledger.stacking.dataset import Dataset
+from stackledger.stacking.options import OptionSet
+from stackledger.stacking.scoring_rules.rule import Optimum, ScoringRule, Terms
+from stackledger.stacking.solvers.certificate import Certificate
+from stackledger.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Weights in column order.
+    """With `optimum`, the combiner is that optimum, and the diagnostics of one apply."""
 
-    `optimum`, `triangle` and `gradient` (of the penalised loss) are work that diagnostics need not
-    repeat.
-    """
-
-    weights: Floats
+    combiner: Combiner
     certificate: Certificate | None = None
-    intercept: float | None = None
-    group_weights: dict[str, Floats] | None = None
-    shrinkage: float | None = None
-    optimum: LogScoreOptimum | None = None
-    triangle: Triangle | None = None
-    gradient: Floats | None = None
+    optimum: Optimum | None = None
+
+    @classmethod
+    def of(cls, data: Dataset, weights: Floats) -> "Solution":
+        return cls(Stack(data.by_model(weights)))
+
+    @property
+    def weights(self) -> Floats:
+        """In the order of the columns."""
+        return np.array(list(self.combiner.weights.values()))
 
 
-def no_options(request: Request, options: Options, models: tuple[str, ...]) -> Options:
-    return options
+class Method(OptionSet):
+    kinds: ClassVar[tuple[str, ...]] = ("scores", "predictions")
+    learns: ClassVar[bool] = True
+    """Whether the values have a say in the weights."""
+
+    seed: Seed = Field(default=0, description="For whatever is random.")
+
+    @abstractmethod
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution: ...
+
+    def under(self, rule: ScoringRule, models: tuple[str, ...]) -> Self:
+        """Checked against the rule and the models, and in one form for requests that are alike."""
+        return self
+
+    def idle_options(self, rule: ScoringRule) -> set[str]:
+        """Those that have no effect beside the others, and so must not be stated."""
+        return set()
+
+    def seconds(self, data: Dataset, rule: ScoringRule) -> float:
+        """A guess that sizes pieces of work. It comes from the shape of the problem and never from
+        a clock, so that every process divides an analysis in the same way."""
+        return 1e-4 + 3e-9 * data.values.size
+
+    @classmethod
+    def variants(cls, rule: ScoringRule) -> list[dict[str, Any]]:
+        """The options under which cross-validation tries it."""
+        return [{}]
+
+    @property
+    def terms(self) -> Terms | None:
+        """Those under which it optimises the rule, if it does."""
+        return None
+
+    @property
+    def attribute(self) -> str | None:
+        """The one whose labels it wants as the data's `groups`."""
+        return None
+
+    def pooled(self) -> Self:
+        """As it gives one vector of weights for all rows."""
+        return self
+
+    def refitter(self, data: Dataset, rule: ScoringRule) -> Callable[[Floats], Floats]:
+        """From factors for the rows, replicates x rows, to weights, replicates x models."""
+        return lambda lines: np.array([self.solve(data.reweighted(f), rule).weights for f in lines])
+
+    def refits_at_once(self, data: Dataset) -> bool:
+        return False
 
 
-@dataclass(frozen=True)
-class Method:
-    """`resolve` adds the method's own options to those resolved so far.
+class DeclaredMethod(Method):
+    """The caller gives the weights, so it can do without a matrix."""
 
-    A method has either `solve`, which learns weights from data, or `declare`, which needs none.
-    """
+    learns = False
 
-    name: str
-    kinds: tuple[Kind, ...]
-    solve: Callable[[Dataset, Options], Solution] | None = None
-    declare: Callable[[Options], dict[str, float]] | None = None
-    resolve: Callable[[Request, Options, tuple[str, ...]], Options] = no_options
+    @abstractmethod
+    def declare(self) -> dict[str, float]: ...
+
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
+        declared = self.declare()
+        return Solution(Stack({model: declared[model] for model in data.models}))
+
+    @classmethod
+    def variants(cls, rule: ScoringRule) -> list[dict[str, Any]]:
+        return []
+
+
+def per_model(
+    name: str, given: Mapping[str, float], models: tuple[str, ...], absent: float | None = None
+) -> dict[str, float]:
+    """In the order of the columns. `absent` is for a model that is left unnamed."""
+    known = set(models)
+    if unknown := [model for model in given if model not in known]:
+        raise InvalidInputError(
+            f"`{name}` names {listing(unknown)}, but the models are {listing(models)}."
+        )
+    if absent is None and (unnamed := [model for model in models if model not in given]):
+        raise InvalidInputError(f"`{name}` of {listing(unnamed)} must be given.")
+    return {model: given.get(model, absent or 0.0) for model in models}

@@ -11,13 +11,14 @@ import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.combiners.linear import GroupedStack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import identical_columns, share_equally
-from stackledger.stacking.log_scores import maximise_log_score
 from stackledger.stacking.methods.method import Solution
-from stackledger.stacking.options import Options
 from stackledger.stacking.resampling import deal_folds
-from stackledger.stacking.results import Certificate
+from stackledger.stacking.scoring_rules.log_score import LogScore
+from stackledger.stacking.scoring_rules.rule import Terms
+from stackledger.stacking.solvers.certificate import Certificate
 from stackledger.stacking.solvers.densities import Densities
 from stackledger.stacking.solvers.log_score import LogScoreProblem
 
@@ -29,12 +30,11 @@ SHRINKAGES = (math.inf, 1024.0, 256.0, 64.0, 16.0, 4.0, 1.0, 0.0)
 AS_GOOD_AS_INFINITE = 1e15
 
 
-def solve_per_group(data: Dataset, options: Options) -> Solution:
-    levels = _levels(data, options)
-    pooled, certificate = _pooled(data, options)
-    shrinkage = options.shrinkage
+def solve(data: Dataset, by: str, terms: Terms, shrinkage: float | None, seed: int) -> Solution:
+    levels = _levels(data, by)
+    pooled, certificate = _pooled(data, terms)
     if shrinkage is None:
-        shrinkage = _cross_validated_shrinkage(data, options, levels)
+        shrinkage = _cross_validated_shrinkage(data, terms, seed, levels)
     copies = identical_columns(data.values, data.row_weights)
     certificates, group_weights = [certificate], {}
     for level, rows, relative in _level_densities(data, levels):
@@ -50,26 +50,27 @@ def solve_per_group(data: Dataset, options: Options) -> Solution:
         "duality_gap",
         sum(part.iterations for part in certificates),
     )
-    return Solution(pooled, joint, group_weights=group_weights, shrinkage=shrinkage)
+    vectors = {level: data.by_model(weights) for level, weights in group_weights.items()}
+    stack = GroupedStack(data.by_model(pooled), by=by, group_weights=vectors, shrinkage=shrinkage)
+    return Solution(stack, joint)
 
 
-def _levels(data: Dataset, options: Options) -> dict[str, Indices]:
+def _levels(data: Dataset, by: str) -> dict[str, Indices]:
     if data.groups is None:
-        raise InvalidInputError(f"The matrix has no column {options.by!r}. Upload it with one.")
+        raise InvalidInputError(f"The matrix has no column {by!r}. Upload it with one.")
     if (count := np.count_nonzero(np.bincount(data.groups.codes))) > MOST_LEVELS:
         raise InvalidInputError(
-            f"Column {options.by!r} has {count:,} levels, and weights per group allow "
+            f"Column {by!r} has {count:,} levels, and weights per group allow "
             f"{MOST_LEVELS:,}. Merge levels, or choose a coarser column."
         )
     levels = sorted(data.groups.rows_by_name().items())
     return {level: rows[data.mass[rows] > 0] for level, rows in levels if data.mass[rows].any()}
 
 
-def _pooled(data: Dataset, options: Options) -> tuple[Floats, Certificate]:
+def _pooled(data: Dataset, terms: Terms) -> tuple[Floats, Certificate]:
     """Only the weights are kept, so that the densities of the levels take the same memory."""
-    prior = options.prior or 1.0
-    optimum = maximise_log_score(data.values, data.row_weights, prior, data.describe_row)
-    return optimum.point.weights, optimum.certificate
+    optimum = LogScore().solve(data, terms)
+    return optimum.weights, optimum.certificate
 
 
 def _level_densities(
@@ -81,13 +82,13 @@ def _level_densities(
 
 
 def _cross_validated_shrinkage(
-    data: Dataset, options: Options, levels: dict[str, Indices]
+    data: Dataset, terms: Terms, seed: int, levels: dict[str, Indices]
 ) -> float:
     folds = min(FOLDS, data.units.count)
     if folds < 2 or len(levels) < 2:
         return math.inf
-    fold_of_row = deal_folds(data, folds, options.seed)
-    pooled = [_pooled(data.reweighted(1.0 * (fold_of_row != k)), options)[0] for k in range(folds)]
+    fold_of_row = deal_folds(data, folds, seed)
+    pooled = [_pooled(data.reweighted(1.0 * (fold_of_row != k)), terms)[0] for k in range(folds)]
     candidates = np.array(SHRINKAGES) * data.mass[data.mass > 0].mean()
     scores = np.zeros(len(candidates))
     for _, rows, relative in _level_densities(data, levels):

@@ -1,16 +1,14 @@
 """Matching a caller's columns and groups to a stack's weights."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices, Mask
+from stackledger.stacking.arrays import Floats, Mask, as_floats
+from stackledger.stacking.combiners.linear import Stack, weighted_columns
 from stackledger.stacking.dataset import Labels
-from stackledger.stacking.log_scores import as_floats
-from stackledger.stacking.results import Stack
-from stackledger.stacking.wording import listing
 
 
 def checked_matrix(values: ArrayLike, models: Sequence[str], what: str) -> Floats:
@@ -24,20 +22,8 @@ def checked_matrix(values: ArrayLike, models: Sequence[str], what: str) -> Float
     return matrix
 
 
-def weighted_columns(weights: Mapping[str, float], models: Sequence[str]) -> tuple[Indices, Floats]:
-    """The columns of the models that have weight, and those weights."""
-    position = {model: column for column, model in enumerate(models)}
-    needed = {model: weight for model, weight in weights.items() if weight}
-    if missing := [model for model in needed if model not in position]:
-        raise InvalidInputError(
-            f"There are no values for {listing(missing)}. Give them for every model with weight."
-        )
-    columns = np.array([position[model] for model in needed], dtype=np.intp)
-    return columns, np.array(list(needed.values()), dtype=np.float64)
-
-
 def require_mixture(stack: Stack) -> None:
-    for weights in (stack.weights, *(stack.group_weights or {}).values()):
+    for weights in (stack.weights, *stack.levels.values()):
         if stack.intercept or min(weights.values()) < 0 or abs(sum(weights.values()) - 1) > 1e-6:
             raise InvalidInputError(
                 "A mixture needs nonnegative weights that sum to 1, and no intercept. Ask for "
@@ -57,19 +43,8 @@ def group_labels(stack: Stack, groups: Sequence[str] | None, n_rows: int) -> Lab
 
 
 def require_group_weights(stack: Stack) -> None:
-    if stack.group_weights is None:
+    if not stack.levels:
         raise InvalidInputError("This fit has no weights per group, so leave the groups out.")
-
-
-def weights_by_rows(
-    stack: Stack, groups: Labels | None, n_rows: int
-) -> Iterator[tuple[Indices, dict[str, float]]]:
-    """Each set of rows that shares one weight vector, with that vector."""
-    if groups is None or stack.group_weights is None or not n_rows:
-        yield np.arange(n_rows), stack.weights
-        return
-    for level, rows in groups.rows_by_name().items():
-        yield rows, stack.weights_for(level)
 
 
 def require_usable(
@@ -80,7 +55,7 @@ def require_usable(
     rule: str,
 ) -> None:
     """Refuse a cell that is null or out of range, unless its weight is zero."""
-    for rows, weights in weights_by_rows(stack, groups, len(usable)):
+    for rows, weights in stack.by_rows(groups, len(usable)):
         for column in weighted_columns(weights, models)[0]:
             if not (good := usable[rows, column]).all():
                 raise InvalidInputError(

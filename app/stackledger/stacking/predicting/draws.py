@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import PositiveInt
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.log_scores import as_floats
-from stackledger.stacking.options import LARGEST_SEED, checked_whole_number
+from stackledger.schemas.common import Seed
+from stackledger.stacking.arrays import Floats, Indices, as_floats
+from stackledger.stacking.combiners.linear import Stack, weighted_columns
+from stackledger.stacking.options import OptionSet
 from stackledger.stacking.parallel import BLOCK_CELLS, spans
 from stackledger.stacking.predicting.columns import (
     require_group_weights,
     require_mixture,
-    weighted_columns,
 )
 from stackledger.stacking.predicting.normal_mixture import checked_probabilities
-from stackledger.stacking.results import Stack
 
 MOST_BLENDED_CELLS = 50_000_000
 
@@ -28,6 +28,11 @@ class Blend(NamedTuple):
     counts: dict[str, int]
 
 
+class _Counts(OptionSet):
+    count: PositiveInt
+    seed: Seed
+
+
 def blend_draws(
     stack: Stack, draws: Mapping[str, ArrayLike], count: int, seed: int, group: str | None = None
 ) -> Blend:
@@ -36,8 +41,10 @@ def blend_draws(
     A draw is used again only once its model has no unused one left.
     """
     models, weights, pools = _pools(stack, draws, group)
-    count = checked_whole_number("count", count, 1, MOST_BLENDED_CELLS // pools[0].shape[1])
-    generator = np.random.default_rng(checked_whole_number("seed", seed, 0, LARGEST_SEED))
+    _Counts.of({"count": count, "seed": seed})
+    if count > (most := MOST_BLENDED_CELLS // pools[0].shape[1]):
+        raise InvalidInputError(f"`count` can be at most {most:,} with this many points.")
+    generator = np.random.default_rng(seed)
     shares = _largest_remainder(weights, count)
     chosen = [
         pool[np.resize(generator.permutation(len(pool)), share)]
@@ -85,7 +92,9 @@ def _pools(
         require_group_weights(stack)
     given = list(draws)
     # In order of name, so that a seed gives one blend however the weights were stored.
-    columns, weights = weighted_columns(dict(sorted(stack.weights_for(group).items())), given)
+    columns, weights = weighted_columns(
+        dict(sorted(stack.levels.get(group or "", stack.weights).items())), given
+    )
     models = [given[column] for column in columns]
     pools = [as_floats(draws[model], f"The draws of {model!r}") for model in models]
     pools = [pool[:, None] if pool.ndim == 1 else pool for pool in pools]

@@ -4,22 +4,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.log_scores import as_floats
+from stackledger.stacking.arrays import Floats, Indices, as_floats
+from stackledger.stacking.combiners.linear import Stack, weighted_columns
 from stackledger.stacking.parallel import row_blocks
 from stackledger.stacking.predicting.columns import (
     checked_matrix,
     group_labels,
     require_mixture,
     require_usable,
-    weighted_columns,
-    weights_by_rows,
 )
-from stackledger.stacking.results import Stack
 
 MOST_ROOT_STEPS = 200
 
@@ -56,7 +53,7 @@ class _Components:
 
     def __iter__(self) -> Iterator[tuple[Indices, Floats, Floats, Floats]]:
         """Blocks of rows, with the weights, means and variances of the models that count there."""
-        for rows, by_model in weights_by_rows(self.stack, self.groups, self.n_rows):
+        for rows, by_model in self.stack.by_rows(self.groups, self.n_rows):
             columns, weights = weighted_columns(by_model, self.models)
             for block in row_blocks(len(rows), len(columns)):
                 cells = np.ix_(rows[block], columns)
@@ -107,7 +104,7 @@ def checked_probabilities(probabilities: ArrayLike) -> Floats:
 
 def _invert(weights: Floats, means: Floats, deviations: Floats, level: float) -> Floats:
     """Newton's method inside a bracket, which starts as the range of the models' own quantiles."""
-    own = means + deviations * ndtri(level)
+    own = means + deviations * scipy.special.ndtri(level)
     low, high, root = own.min(axis=1), own.max(axis=1), own @ weights
     deviations = np.maximum(deviations, 1e-300)
     resolution = 1e-15 * np.maximum(np.abs(low), np.abs(high))
@@ -119,7 +116,7 @@ def _invert(weights: Floats, means: Floats, deviations: Floats, level: float) ->
         here = root[rows]
         with np.errstate(all="ignore"):
             z = (here[:, None] - means[rows]) / deviations[rows]
-            excess = ndtr(z) @ weights - level
+            excess = scipy.special.ndtr(z) @ weights - level
             density = (np.exp(-z * z / 2) / deviations[rows]) @ weights / np.sqrt(2 * np.pi)
             newton = here - excess / density
         low[rows] = np.where(excess < 0, here, low[rows])

@@ -5,19 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.options import Options
 
 
 @dataclass(frozen=True)
 class Constraint:
     nonnegative: bool
     total: float | None
-
-    @classmethod
-    def of(cls, options: Options) -> "Constraint":
-        """Methods that take no constraint, and scores, have weights on the simplex."""
-        name = options.constraint or "simplex"
-        return cls(name in ("simplex", "nonnegative"), 1.0 if name == "simplex" else options.total)
 
     def reduced_gradient(self, weights: Floats, gradient: Floats, sizes: Floats) -> Floats:
         """The gradient less the total's multiplier: zero for a free weight at the optimum.
@@ -38,3 +31,11 @@ class Constraint:
         if self.total is not None:
             sizes = np.maximum(sizes, sizes[~at_bound].min())
         return float((violation / np.maximum(sizes, np.finfo(float).tiny)).max())
+
+
+CONSTRAINTS = {
+    "simplex": Constraint(True, 1.0),
+    "nonnegative": Constraint(True, None),
+    "sum_to": Constraint(False, 1.0),
+    "none": Constraint(False, None),
+}

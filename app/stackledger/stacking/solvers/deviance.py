@@ -1,16 +1,19 @@
 """Minimise a Poisson or gamma deviance over nonnegative weights, by damped Newton steps."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.dataset import weighted
-from stackledger.stacking.losses import Deviance
 from stackledger.stacking.parallel import sum_over_blocks
-from stackledger.stacking.results import RELATIVE_TOLERANCE, Certificate
+from stackledger.stacking.solvers.certificate import RELATIVE_TOLERANCE, Certificate
 from stackledger.stacking.solvers.constraints import Constraint
 from stackledger.stacking.solvers.least_squares import constrained_least_squares
+
+if TYPE_CHECKING:
+    from stackledger.stacking.scoring_rules.deviance import Deviance
 
 AIM = 1e-12
 MOST_ITERATIONS = 200
@@ -22,14 +25,14 @@ class DevianceProblem:
     values: Floats
     y: Floats
     mass: Floats
-    loss: Deviance
+    rule: "Deviance"
     constraint: Constraint
 
     def solve(self) -> tuple[Floats, int]:
         """The weights, and the number of steps taken."""
         n_models = self.values.shape[1]
         starts = [np.full(n_models, 1 / n_models)]
-        if not self.loss.convex:
+        if not self.rule.convex:
             # There can be several minima. Starting from the best models too, none of them wins.
             alone = [self._objective(self._rescaled(column) * column) for column in self.values.T]
             starts += list(np.eye(n_models)[np.argsort(alone)[:EXTRA_STARTS]])
@@ -41,11 +44,11 @@ class DevianceProblem:
         return Certificate(residual, RELATIVE_TOLERANCE, "kkt_residual", iterations)
 
     def _objective(self, fitted: Floats) -> float:
-        return float(weighted(self.loss.value(self.y, fitted), self.mass).sum())
+        return float(weighted(self.rule.loss(self.y, fitted), self.mass).sum())
 
     def _pull_down(self, fitted: Floats) -> Floats:
         """The slope that each row would have if its outcome were zero."""
-        return self.mass * self.loss.slope(np.zeros(len(fitted)), fitted)
+        return self.mass * self.rule.slope(np.zeros(len(fitted)), fitted)
 
     def _rescaled(self, fitted: Floats) -> float:
         """The best multiple of these predictions, where the total is free."""
@@ -55,7 +58,7 @@ class DevianceProblem:
         return float(pull @ self.y / (pull @ fitted or 1.0))
 
     def _optimality(self, weights: Floats, fitted: Floats) -> tuple[Floats, float]:
-        slopes = np.stack([self.mass * self.loss.slope(self.y, fitted), self._pull_down(fitted)])
+        slopes = np.stack([self.mass * self.rule.slope(self.y, fitted), self._pull_down(fitted)])
         gradient, sizes = slopes @ self.values
         # Each entry is a difference of two sums: `sizes` less the pull of the outcomes.
         sizes = np.maximum(sizes, sizes - gradient)
@@ -81,7 +84,7 @@ class DevianceProblem:
     def _newton_target(
         self, weights: Floats, gradient: Floats, working: Indices, fitted: Floats
     ) -> Floats:
-        bend = self.mass * self.loss.second_derivative(self.y, fitted)
+        bend = self.mass * self.rule.second_derivative(self.y, fitted)
 
         def product(rows: slice) -> Floats:
             lines = self.values.T[working, rows]

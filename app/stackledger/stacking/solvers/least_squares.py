@@ -7,11 +7,11 @@ solved on that.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpocon, dpotrf
+import scipy
 
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.parallel import gram, parallel_map, row_blocks, spans, sum_over_blocks
-from stackledger.stacking.results import RELATIVE_TOLERANCE, Certificate
+from stackledger.stacking.solvers.certificate import RELATIVE_TOLERANCE, Certificate
 from stackledger.stacking.solvers.constraints import Constraint
 from stackledger.stacking.solvers.quadratic import nonnegative_least_squares
 
@@ -123,8 +123,13 @@ def _accurate_root(products: Floats) -> Floats | None:
     if not (np.isfinite(products).all() and norms.min() > 1e-140):
         return None
     correlation = products / np.outer(norms, norms)
-    root, failed = dpotrf(correlation)
-    if failed or dpocon(root, np.abs(correlation).sum(axis=0).max())[0] * WORST_GRAM_CONDITION < 1:
+    root, failed = scipy.linalg.lapack.dpotrf(correlation)
+    if (
+        failed
+        or scipy.linalg.lapack.dpocon(root, np.abs(correlation).sum(axis=0).max())[0]
+        * WORST_GRAM_CONDITION
+        < 1
+    ):
         return None
     return np.asarray(root * norms)
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.results import RELATIVE_TOLERANCE, Certificate
+from stackledger.stacking.solvers.certificate import RELATIVE_TOLERANCE, Certificate
 from stackledger.stacking.solvers.densities import mixture_and_gradient, scaled_gram
 from stackledger.stacking.solvers.quadratic import bounded_step
 

@@ -7,15 +7,18 @@ other row that turns out to be on the wrong side joins them (Portnoy and Koenker
 """
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import linprog
+import scipy
 
 from stackledger.errors import NotCertifiedError
 from stackledger.stacking.arrays import Floats, Mask
-from stackledger.stacking.losses import Pinball
-from stackledger.stacking.results import RELATIVE_TOLERANCE, Certificate
+from stackledger.stacking.solvers.certificate import RELATIVE_TOLERANCE, Certificate
 from stackledger.stacking.solvers.constraints import Constraint
+
+if TYPE_CHECKING:
+    from stackledger.stacking.scoring_rules.pinball import PiecewiseLinear
 
 SOLVED_WHOLE = 3000
 SAMPLE_STRIDE = 7
@@ -27,7 +30,7 @@ class PinballProblem:
     values: Floats
     y: Floats
     mass: Floats
-    loss: Pinball
+    rule: "PiecewiseLinear"
     constraint: Constraint
 
     def solve(self) -> tuple[Floats, Floats, int]:
@@ -49,7 +52,7 @@ class PinballProblem:
             band = int(4 * np.sqrt(SAMPLE_STRIDE * n_rows * np.count_nonzero(start))) + 500
         distance[~counted] = np.inf
         nearest, undecided = np.argsort(distance), np.zeros(len(counted), dtype=bool)
-        duals = -self.mass * self.loss.slope(errors, np.zeros(len(errors)))
+        duals = -self.mass * self.rule.slope(errors, np.zeros(len(errors)))
         rounds = 0
         while True:
             rounds += 1
@@ -70,7 +73,7 @@ class PinballProblem:
 
     def certify(self, weights: Floats, duals: Floats, rounds: int) -> Certificate:
         fitted = self.values @ weights
-        objective = float(self.mass @ self.loss.value(self.y, fitted))
+        objective = float(self.mass @ self.rule.loss(self.y, fitted))
         gradient = -duals @ self.values
         sizes = np.array([self.mass @ np.abs(column) for column in self.values.T])
         # The gap bounds nothing unless the dual variables are feasible.
@@ -107,7 +110,7 @@ class PinballProblem:
         if not nonnegative:
             basis = _orthonormal_basis(lines, np.abs(self.values[undecided]).mean(axis=0), norms)
         matrix, limits, cost = basis.T @ lines, -decided @ basis, -y / scale
-        bounds = np.outer(mass / unit, [-self.loss.over, self.loss.under])
+        bounds = np.outer(mass / unit, [-self.rule.costs[1], self.rule.costs[0]])
         if nonnegative and total is not None:
             matrix = np.column_stack([matrix, scale / norms])
             cost, bounds = np.append(cost, -total), np.vstack([bounds, [-np.inf, np.inf]])
@@ -147,7 +150,7 @@ def _linear_programme(
             "dual_feasibility_tolerance": tolerance,
         }
         # The stubs of linprog lack bounds for each variable.
-        result = linprog(cost, bounds=bounds, method=method, options=options, **rows)  # type: ignore[call-overload]
+        result = scipy.optimize.linprog(cost, bounds=bounds, method=method, options=options, **rows)  # type: ignore[call-overload]
         if result.success:
             return result.x, result["ineqlin" if at_most else "eqlin"].marginals
     return None

@@ -1,8 +1,7 @@
 """The Newton step under lower bounds: minimise d'Hd / 2 + g'd subject to d >= lowest."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
-from scipy.optimize import nnls
+import scipy
 
 from stackledger.errors import NotCertifiedError
 from stackledger.stacking.arrays import Floats, Mask
@@ -31,9 +30,9 @@ def bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
             step = _pivot(damped, gradient, lowest, (lowest < 0) | (gradient < 0))
             if step is not None:
                 return step
-        root, failed = dpotrf(damped)
+        root, failed = scipy.linalg.lapack.dpotrf(damped)
         if not failed:
-            target, _ = dtrtrs(root, -gradient - damped @ lowest, trans=1)
+            target, _ = scipy.linalg.lapack.dtrtrs(root, -gradient - damped @ lowest, trans=1)
             above = nonnegative_least_squares(root, target)
             step = _pivot(damped, gradient, lowest, above > 0) if is_close else None
             return lowest + above if step is None else step
@@ -42,7 +41,7 @@ def bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
 
 def nonnegative_least_squares(matrix: Floats, target: Floats) -> Floats:
     try:
-        solution: Floats = nnls(matrix, target, maxiter=30 * matrix.shape[1])[0]
+        solution: Floats = scipy.optimize.nnls(matrix, target, maxiter=30 * matrix.shape[1])[0]
     except RuntimeError as error:
         raise NotCertifiedError(
             "The active-set search did not settle. Leave out near-duplicate models."
@@ -57,7 +56,9 @@ def _pivot(hessian: Floats, gradient: Floats, lowest: Floats, free: Mask) -> Flo
         if not len(chosen):
             return None
         rows = hessian.take(chosen, 0)
-        _, step[chosen], failed = dposv(rows.take(chosen, 1), -gradient[chosen] - rows @ step)
+        _, step[chosen], failed = scipy.linalg.lapack.dposv(
+            rows.take(chosen, 1), -gradient[chosen] - rows @ step
+        )
         if failed:
             return None
         misplaced = np.where(free, step < lowest, gradient + hessian @ step < -ROUNDING)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from stackledger.schemas.analyses import AnalysisKind
 from stackledger.server.dashboard.charts.axis import Axis
 from stackledger.server.dashboard.charts.measure import Measure
 from stackledger.server.dashboard.charts.shapes import Plane, RowChart, row
@@ -108,7 +107,7 @@ class Topic:
     chart: Callable[[Json, Measure], RowChart | Plane]
 
 
-TOPICS: dict[AnalysisKind, Topic] = {
+TOPICS: dict[str, Topic] = {
     "bootstrap": Topic("Bootstrap", "Would other units give other weights?", _bootstrap),
     "cross_validation": Topic("Cross-validation", "Is stacking worth it?", _cross_validation),
     "influence": Topic("Influence", "Does one unit decide it?", _influence),

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from stackledger.domain.fits.stored_fits import options_of
+from stackledger.domain.fits.stored_fits import recipe_of
 from stackledger.schemas.fits import FitSummary
 from stackledger.server.dashboard.formats import Numeric, as_float
-from stackledger.stacking.losses import loss_of
 
 
 @dataclass(frozen=True)
@@ -15,8 +14,8 @@ class Measure:
 
     @classmethod
     def of(cls, fit: FitSummary) -> "Measure":
-        is_score = fit.kind == "scores"
-        return cls("log score" if is_score else loss_of(options_of(fit)).label, is_score)
+        rule = recipe_of(fit).rule
+        return cls(rule.label, rule.better == "higher")
 
     @property
     def direction(self) -> str:

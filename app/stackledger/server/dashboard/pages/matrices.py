@@ -7,7 +7,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from stackledger.domain.evaluations.stored_evaluations import list_evaluations
-from stackledger.domain.fits.plan import DECLARED_METHODS
 from stackledger.domain.fits.stored_fits import list_fits
 from stackledger.domain.guard.views import get_matrix, list_matrices
 from stackledger.domain.ledger.entries import list_entries
@@ -17,8 +16,9 @@ from stackledger.server.dashboard.formats import SCALES
 from stackledger.server.dashboard.queries import project_of, query_of
 from stackledger.server.dashboard.rendering import render
 from stackledger.server.http.context import context_of
-from stackledger.stacking.losses import CONSTRAINTS, LOSSES
-from stackledger.stacking.methods import methods_for
+from stackledger.stacking.methods import DECLARED_METHODS
+from stackledger.stacking.options import Option
+from stackledger.stacking.recipes import fit_options, methods_for, rules_for
 
 RECENT = 10
 
@@ -42,11 +42,14 @@ def one_matrix(request: Request) -> Response:
             store, caller, EvaluationQuery(matrix=matrix.id, limit=RECENT)
         ),
         history=list_entries(store, matrix.project, LedgerQuery(concerns=matrix.id, limit=RECENT)),
-        # Declared weights come from elsewhere, so they come through the API.
-        methods=[name for name in methods_for(matrix.kind) if name not in DECLARED_METHODS],
-        losses=LOSSES,
-        constraints=CONSTRAINTS,
+        options=_form_options(matrix.kind),
     )
+
+
+def _form_options(kind: str) -> dict[str, Option]:
+    """Declared weights come from elsewhere, so they come through the API."""
+    methods = [each for name, each in methods_for(kind).items() if name not in DECLARED_METHODS]
+    return fit_options(methods, [*rules_for(kind).values()])
 
 
 def upload(request: Request) -> Response:

@@ -1,0 +1,66 @@
+"""What a caller sends to make a fit, or to apply one."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from stackledger.schemas.common import (
+    Described,
+    LabelColumn,
+    Name,
+    Reason,
+    RequestBody,
+    Rows,
+    Seed,
+    Unit,
+    examples,
+)
+from stackledger.schemas.fits import Spend
+from stackledger.stacking import Options
+from stackledger.stacking.cell_types import Scale
+
+
+class Target(RequestBody):
+    """What declared weights are for. A fit on a matrix takes all of this from the matrix."""
+
+    project: str | None = None
+    unit: Unit | None = None
+    scale: Scale | None = None
+    outcome: Reason | None = None
+    history: Reason | None = None
+
+
+class FitRequest(Described, Target, Options):  # type: ignore[misc]
+    model_config = examples(
+        {"method": "fixed", "weights": {"A": 0.4, "B": 0.6}, "unit": "subject", "scale": "density"},
+        {"matrix_id": "mat_0123456789abcdef0123"},
+    )
+
+    matrix_id: str | None = Field(default=None, description="Only `fixed` and `bma` may omit it")
+    models: list[Name] | None = Field(default=None, description="A subset of the matrix's models")
+    spend: Spend | None = None
+
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class PredictionRequest(RequestBody):
+    """Give `values`, or `means` with `variances`, or `draws`."""
+
+    model_config = examples(
+        {"models": ["A", "B"], "values": [[0.7, 0.3]]},
+        {"models": ["A", "B"], "means": [[1, 3]], "variances": [[1, 4]], "interval": 0.9},
+        {"draws": {"A": [[1, 2], [2, 3]], "B": [[5, 6], [6, 7]]}, "count": 2},
+    )
+
+    models: list[str] | None = Field(default=None, description="Names the columns")
+    values: Rows | None = None
+    scale: Scale | None = Field(default=None, description="Of `values`, if not the fit's own")
+    means: Rows | None = None
+    variances: Rows | None = None
+    draws: dict[str, Rows | None] | None = Field(default=None, description="Draws x points")
+    count: int | None = Field(default=None, ge=1, description="How many draws to return")
+    seed: Seed | None = None
+    quantiles: list[Probability] | None = Field(default=None, max_length=100)
+    interval: Probability | None = Field(default=None, description="A central level, such as 0.9")
+    groups: LabelColumn | None = Field(default=None, description="Each row's level; one for draws")

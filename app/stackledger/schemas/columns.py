@@ -1,0 +1,27 @@
+"""The columns that a matrix may have beside its cells. Each is declared here, once."""
+
+from typing import Literal, NamedTuple, get_args
+
+IdColumn = Literal["subjects", "observations", "cohorts", "origins", "targets"]
+
+
+class ColumnRole(NamedTuple):
+    name: str
+    description: str
+    file_option: str | None
+    """The option that names it among a file's columns; None if only the service makes it."""
+
+
+# Their order is that of the stored blobs, so a new one goes last among the ids or the numbers.
+ROLES = (
+    ColumnRole("subjects", "Each row's subject", "subject_column"),
+    ColumnRole("observations", "An id for each row", "observation_column"),
+    ColumnRole("cohorts", "Each row's study", "cohort_column"),
+    ColumnRole("origins", "When each forecast was made", "origin_column"),
+    ColumnRole("targets", "The time of each outcome", "target_column"),
+    ColumnRole("y", "The outcomes", "y_column"),
+    ColumnRole("row_weights", "A weight for each row", "weight_column"),
+    ColumnRole("record_counts", "The records in each row", None),
+)
+ID_COLUMNS: tuple[IdColumn, ...] = get_args(IdColumn)
+NUMBER_COLUMNS = tuple(role.name for role in ROLES if role.name not in ID_COLUMNS)

@@ -1,0 +1,76 @@
+"""What a kind of cell has to provide."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from stackledger.errors import InvalidInputError
+from stackledger.stacking.arrays import Floats, Indices
+
+if TYPE_CHECKING:
+    from stackledger.stacking.dataset import Dataset
+
+# Squares of this, summed over any admitted number of rows, stay finite.
+MAX_MAGNITUDE = 1e100
+
+
+@dataclass(frozen=True)
+class CellType(ABC):
+    """A class is a `kind` of forecast, and each instance a `scale` on which it can be written."""
+
+    kind: ClassVar[str]
+    working_scale: ClassVar[str]
+    """The one that the mathematics works on."""
+    is_log: ClassVar[bool]
+    """Whether working values are logs: they add up over records, and a shift changes nothing."""
+    needs_outcomes: ClassVar[bool]
+
+    scale: str
+    label: str
+    validity: str
+    """What `bounds` and `impossible` allow, in words."""
+    bounds: tuple[float, float] = (-MAX_MAGNITUDE, MAX_MAGNITUDE)
+    impossible: float = math.nan
+    """The cell of a model that rules the outcome out."""
+    to_working: Callable[[Floats], Floats] = np.asarray
+    from_working: Callable[[Floats], Floats] = np.asarray
+
+    @abstractmethod
+    def pool(self, lines: Floats, weights: Floats) -> Floats:
+        """The linear pool of working values, models x rows. It may overwrite `lines`."""
+
+    @abstractmethod
+    def reference(self, data: "Dataset") -> Floats:
+        """For each row, what its working values are measured from."""
+
+    def signature(self, data: "Dataset") -> dict[str, Floats]:
+        """The columns by which the guard recognises a row, on this scale."""
+        return dict(zip(data.models, data.values.T, strict=True))
+
+    def check(self, values: Floats, models: Sequence[str], locate: Callable[[int], str]) -> None:
+        """NaN, a missing cell, passes here: where it is not allowed, reading has refused it."""
+        low, high = self.bounds
+        if np.fmin.reduce(values, axis=None) >= low and np.fmax.reduce(values, axis=None) <= high:
+            return
+        outside = ((values < low) | (values > high)) & (values != self.impossible)
+        if outside.any():
+            row, column = divmod(int(outside.argmax()), len(models))
+            cell = values[row, column]
+            found = "negative" if cell < 0 <= low else "too large"
+            raise InvalidInputError(
+                f"{locate(row)}, column {models[column]!r} is "
+                f"{f'{cell:+}' if math.isinf(cell) else found}. {self.validity}",
+                row=row + 1,
+                column=models[column],
+            )
+
+    def impossible_rows(self, values: Floats) -> Indices:
+        """Those that every model rules out."""
+        suspects = np.flatnonzero(values[:, 0] == self.impossible)
+        for column in values.T[1:]:
+            suspects = suspects[column[suspects] == self.impossible]
+        return suspects

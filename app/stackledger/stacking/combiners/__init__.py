@@ -1,0 +1,31 @@
+"""Fitted things, by the tag under which they are stored. `methods` has the ways to fit them."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import GroupedStack, Stack
+
+COMBINERS: dict[str, type[Combiner]] = {each.tag: each for each in (Stack, GroupedStack)}
+
+
+def load_combiner(stored: Mapping[str, Any]) -> Combiner:
+    """The inverse of `Combiner.stored`. Other fields are passed over."""
+    kind = COMBINERS[stored["type"]]
+    return kind(**{field.name: stored[field.name] for field in fields(kind)})
+
+
+def fields_for_fit(combiner: Combiner) -> dict[str, Any]:
+    """Those that a fit has no place for go under `combiner`, beside the type."""
+    stored = combiner.stored()
+    shown = {name: stored.pop(name) for name in FitSummary.model_fields if name in stored}
+    return shown | {"combiner": stored}
+
+
+def combiner_of(fit: FitSummary) -> Combiner:
+    """A fit of the first release names no type."""
+    by = fit.provenance.options["by"]
+    own = fit.combiner or {"type": (GroupedStack if by else Stack).tag, "by": by}
+    return load_combiner(dict(fit) | own)

@@ -1,0 +1,32 @@
+"""What a fitted thing has to provide."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Combiner(ABC):
+    """Its fields are all that it needs, and must be plain JSON."""
+
+    tag: ClassVar[str]
+    weights: dict[str, float]
+
+    @property
+    @abstractmethod
+    def needed_models(self) -> tuple[str, ...]: ...
+
+    @property
+    def needed_attribute(self) -> str | None:
+        """The one whose labels it wants as the data's `groups`."""
+        return None
+
+    @abstractmethod
+    def combine(self, data: Dataset) -> Floats:
+        """One forecast for each row, on the working scale, which `data` is on too."""
+
+    def stored(self) -> dict[str, Any]:
+        return {"type": self.tag, **asdict(self)}

@@ -1,0 +1,130 @@
+"""The weights that are best under the scoring rule itself."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from stackledger.errors import InvalidInputError, NotCertifiedError
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.combiners.linear import Stack
+from stackledger.stacking.dataset import Dataset
+from stackledger.stacking.identical import identical_columns, share_equally
+from stackledger.stacking.methods import per_group
+from stackledger.stacking.methods.method import Method, Solution
+from stackledger.stacking.options import choose
+from stackledger.stacking.scoring_rules.log_score import LogScore
+from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
+from stackledger.stacking.solvers.batched import Reweightings
+from stackledger.stacking.solvers.constraints import CONSTRAINTS, Constraint
+
+Total = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class Stacking(Method):
+    name = "stacking"
+
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
+        assert self.terms
+        try:
+            optimum = rule.solve(data, self.terms)
+        except InvalidInputError:
+            raise
+        except (ValueError, OverflowError) as error:  # How NumPy and SciPy report an overflow.
+            raise NotCertifiedError(
+                "The values are too large or too small to compute with. Rescale y, the predictions "
+                "and any row weights to be nearer 1."
+            ) from error
+        stack = Stack(data.by_model(optimum.weights), optimum.intercept)
+        return Solution(stack, optimum.certificate, optimum)
+
+    def seconds(self, data: Dataset, rule: ScoringRule) -> float:
+        fixed, per_cell = rule.seconds
+        return fixed + per_cell * data.values.size * (1 + len(data.models) / 200)
+
+
+class StackedScores(Stacking):
+    kinds = ("scores",)
+
+    prior: float = Field(
+        default=1.0, ge=1, le=1e15, description="Dirichlet alpha. Above 1 shrinks toward equality."
+    )
+    by: str | None = Field(
+        default=None, min_length=1, description="An attribute: weights for each of its levels."
+    )
+    shrinkage: float | None = Field(
+        default=None,
+        ge=0,
+        description="With `by`, toward the pooled weights. Else cross-validated.",
+    )
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(prior=self.prior)
+
+    @property
+    def attribute(self) -> str | None:
+        return self.by
+
+    def idle_options(self, rule: ScoringRule) -> set[str]:
+        return set() if self.by else {"shrinkage"}
+
+    def pooled(self) -> Self:
+        return self.model_copy(update={"by": None, "shrinkage": None})
+
+    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
+        if self.by is None:
+            return super().solve(data, rule)
+        return per_group.solve(data, self.by, self.terms, self.shrinkage, self.seed)
+
+    def seconds(self, data: Dataset, rule: ScoringRule) -> float:
+        pooled = super().seconds(data, rule)
+        if self.by is None or data.groups is None:
+            return pooled
+        solves = per_group.FOLDS * len(per_group.SHRINKAGES) if self.shrinkage is None else 2
+        n_levels = min(len(data.groups.names), per_group.MOST_LEVELS)
+        return solves * (pooled + rule.seconds[0] * (n_levels - 1))
+
+    def refitter(self, data: Dataset, rule: ScoringRule) -> Callable[[Floats], Floats]:
+        """Without a prior, all refits share the densities and start from the optimum."""
+        if self.prior != 1:
+            return super().refitter(data, rule)
+        optimum, mass = LogScore().solve(data, self.terms), data.row_weights
+        problem = Reweightings(optimum.densities.relative, optimum.weights)
+        copies = identical_columns(data.values, mass)
+        return lambda f: share_equally(problem.solve(f if mass is None else f * mass), copies)
+
+    def refits_at_once(self, data: Dataset) -> bool:
+        return self.prior == 1 and Reweightings.is_batched(*data.values.T.shape)
+
+
+class StackedPredictions(Stacking):
+    kinds = ("predictions",)
+
+    constraint: Literal["simplex", "nonnegative", "sum_to", "none"] = Field(
+        default="simplex", description="On the weights of predictions."
+    )
+    total: Total = Field(default=1.0, description="With constraint=sum_to: the weights' sum.")
+    intercept: bool = Field(default=False, description="With loss=squared: add a constant.")
+    ridge: float = Field(
+        default=0.0, ge=0, le=1e15, description="With loss=squared: a penalty, relative to var(y)."
+    )
+
+    @property
+    def terms(self) -> Terms:
+        is_free = self.constraint == "sum_to"
+        constraint = Constraint(False, self.total) if is_free else CONSTRAINTS[self.constraint]
+        return Terms(constraint, intercept=self.intercept, ridge=self.ridge)
+
+    def under(self, rule: ScoringRule, models: tuple[str, ...]) -> Self:
+        allowed = dict.fromkeys(rule.constraints)
+        choose("constraint", self.constraint, allowed, f"with loss={rule.name}")
+        return self
+
+    def idle_options(self, rule: ScoringRule) -> set[str]:
+        idle = set() if rule.is_quadratic else {"intercept", "ridge"}
+        return idle if self.constraint == "sum_to" else idle | {"total"}
+
+    @classmethod
+    def variants(cls, rule: ScoringRule) -> list[dict[str, Any]]:
+        return [{"constraint": constraint} for constraint in rule.constraints]

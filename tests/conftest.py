@@ -52,6 +52,12 @@ def live_server(tmp_path_factory):
 
 
 @pytest.fixture
+def live(live_server):
+    """A new project in a real server, which runs analyses."""
+    return live_server.in_new_project(f"p{secrets.token_hex(4)}")
+
+
+@pytest.fixture
 def team(service):
     """An admin and a modeller, with tokens."""
     admin = service.issue("admin")

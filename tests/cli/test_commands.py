@@ -294,3 +294,15 @@ def test_every_format_of_wells_gives_its_weights(run):
         assert list(weights.values()) == pytest.approx(reference, abs=1e-6), file.name
     test = data(run, "upload", formats / "test_r_write_csv.csv", *declared("test", "observation"))
     assert (test["overlaps"], test["state"]) == ([], "sealed")
+
+
+def test_a_rules_own_option_has_a_flag(run, tmp_path):
+    (file := tmp_path / "claims.csv").write_text("id,y,A\na,1,1\nb,1,1\nc,1,1\nd,100,1\n")
+    matrix = made(run, "upload", file, *declared(scale="prediction"))
+    fit = data(run, "fit", matrix, "--loss", "huber", "--delta=0.6", "--constraint=none")
+    # Three errors of 0.2 balance one that is cut off at 0.6.
+    assert fit["weights"] == {"A": pytest.approx(1.2)}
+
+
+def test_a_generated_flag_is_named_in_the_services_refusal(run, stacking):
+    assert "--prior is wrong" in run("fit", stacking, "--prior=0.5", code=1).stderr

@@ -76,7 +76,7 @@ def test_withdrawing_a_fitted_matrix_raises_matrix_in_use(client):
 
 def test_every_error_can_be_imported_from_the_client():
     classes = {name for name in vars(errors) if name.endswith("Error")}
-    assert classes <= set(public.__all__)
+    assert classes <= set(vars(public))
 
 
 def test_an_id_cannot_change_the_route(client):

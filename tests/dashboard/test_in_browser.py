@@ -207,3 +207,15 @@ def test_long_names_fit_a_phone_and_print_in_full(page, team):
     page.emulate_media(media="screen")
     press(page, "Show all 30 rows", "checkbox")
     expect(rows).to_have_count(30)
+
+
+def test_a_rules_own_option_has_a_field(page, team):
+    matrix = team.upload([[1.0]] * 4, scale="prediction", y=[1, 1, 1, 100])
+    page.goto(f"/matrices/{matrix['id']}")
+    page.select_option("[name=loss]", "huber")
+    page.select_option("[name=constraint]", "none")
+    page.get_by_text("Models and more options").click()
+    page.fill("[name=delta]", "0.6")
+    press(page, "Fit")
+    page.wait_for_url("**/fits/*")
+    expect(page.locator("#weights")).to_contain_text("1.200")

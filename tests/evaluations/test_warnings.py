@@ -41,6 +41,13 @@ def test_every_warning_has_a_scenario():
     assert codes_in_source("domain.evaluations") == codes_with_a_scenario(__file__)
 
 
+def test_every_warning_is_in_the_manual():
+    manual = (ROOT / "docs/guard.md").read_text(encoding="utf-8").partition("## Warnings")[2]
+    assert [
+        code for code in codes_in_source("domain.evaluations") if f"`{code}`" not in manual
+    ] == []
+
+
 def test_a_first_look_at_new_subjects_has_no_warning(api, fit, holdout):
     assert api.evaluate(fit, holdout)["warnings"] == []
 

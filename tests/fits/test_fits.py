@@ -166,6 +166,13 @@ def test_two_fits_are_compared(api):
     assert comparison["objective_difference"] == approx(second["objective"] - first["objective"])
 
 
+def test_objectives_under_two_deltas_are_not_compared(api):
+    matrix = api.upload(scores(1), scale="prediction", y=scores(2)[:, 0])
+    first, second = (api.fit(matrix, loss="huber", delta=delta) for delta in (0.1, 1))
+    comparison = ok(api.get(f"/v1/fits/{first['id']}/comparison/{second['id']}"))
+    assert (list(comparison["options"]), comparison["objective_difference"]) == (["delta"], None)
+
+
 def test_rounding_is_no_win_over_identical_models(api):
     fit = api.fit(api.upload(np.repeat(scores(1, 30, 1), 3, axis=1)))
     evaluation = api.evaluate(fit, api.upload(np.repeat(scores(2, 300, 1), 3, axis=1), "test"))

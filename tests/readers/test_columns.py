@@ -11,7 +11,7 @@ def test_names_give_roles_in_any_letter_case():
     table = read("Subject,OBSERVATION,Y,arm,A\ns1,1,2.5,low,3.5\n", scale="prediction")
     assert (table.ids["subjects"][0], table.ids["observations"][0], table.y[0]) == ("s1", "1", 2.5)
     assert (table.models, table.attributes["arm"][0]) == (("A",), "low")
-    assert (table.report.subject_column, table.report.y_column) == ("Subject", "Y")
+    assert table.report.columns.items() >= {"subject_column": "Subject", "y_column": "Y"}.items()
 
 
 def test_id_belongs_to_the_target_unit():

@@ -5,17 +5,10 @@ import sys
 from collections.abc import Mapping
 
 from stackledger.client.display.escaping import printable
+from stackledger.schemas.columns import FILE_OPTIONS
 
 # The service's names for what a command takes under another.
-_ALIASES = {
-    "test_sets": "spend",
-    "subjects": "subject_column",
-    "observations": "observation_column",
-    "cohorts": "cohort_column",
-    "origins": "origin_column",
-    "targets": "target_column",
-    "budget": "challenges",
-}
+_ALIASES = {"test_sets": "spend", "budget": "challenges", **FILE_OPTIONS}
 
 
 def complain(label: str, message: str, flags: Mapping[str, str] | None = None) -> None:

@@ -20,10 +20,7 @@ Reason = Annotated[str | None, option("Why, for the ledger.")]
 Limit = Annotated[int, typer.Option(min=0, help="The most to list; 0 lists all.")]
 Name = Annotated[str | None, option("A name for people.")]
 Tags = Annotated[list[str] | None, option("Repeatable.", "--tag")]
-Provenance = Annotated[
-    list[str] | None,
-    option("Kept beside the git commit; repeatable.", metavar="KEY=VALUE"),
-]
+Provenance = Annotated[list[str] | None, option("Repeatable.", metavar="KEY=VALUE")]
 
 DEFAULT_LIMIT = 50
 

@@ -1,77 +1,19 @@
-"""The Python client, with the errors that it raises."""
+"""The Python client: one object for the whole API, and every error that it raises."""
 
-from stackledger.client.client import Client
-from stackledger.client.failures import (
-    AnalysisUnfinishedError,
-    NoIdsWarning,
-    OutcomeUnknownError,
-    UnreachableError,
-)
-from stackledger.errors import (
-    AliasMovedError,
-    ArchivedError,
-    BusyError,
-    ChangedAfterLookError,
-    DamagedBlobError,
-    ErasedError,
-    ForbiddenError,
-    ImplausibleTestSetError,
-    IncompatibleTestSetError,
-    InvalidInputError,
-    LimitExceededError,
-    LookAheadError,
-    MatrixInUseError,
-    NoBudgetError,
-    NotATestSetError,
-    NotCertifiedError,
-    NotDistinctError,
-    NotFoundError,
-    OverlapUndecidedError,
-    RefusedError,
-    SealedError,
-    StackledgerError,
-    StorageFullError,
-    SupersededError,
-    TestSetSpentError,
-    UnauthenticatedError,
-    UnavailableError,
-    WithdrawnError,
-    WouldSpendTestSetError,
-)
+from stackledger.client.failures import *  # noqa: F403
+from stackledger.client.resources.access import Access
+from stackledger.client.resources.analyses import Analyses
+from stackledger.client.resources.evaluations import Evaluations
+from stackledger.client.resources.fits import Fits
+from stackledger.client.resources.ledger import Ledger
+from stackledger.client.resources.matrices import Matrices
+from stackledger.client.resources.registry import Registry
+from stackledger.errors import *  # noqa: F403
 
-__all__ = [
-    "AliasMovedError",
-    "AnalysisUnfinishedError",
-    "ArchivedError",
-    "BusyError",
-    "ChangedAfterLookError",
-    "Client",
-    "DamagedBlobError",
-    "ErasedError",
-    "ForbiddenError",
-    "ImplausibleTestSetError",
-    "IncompatibleTestSetError",
-    "InvalidInputError",
-    "LimitExceededError",
-    "LookAheadError",
-    "MatrixInUseError",
-    "NoBudgetError",
-    "NoIdsWarning",
-    "NotATestSetError",
-    "NotCertifiedError",
-    "NotDistinctError",
-    "NotFoundError",
-    "OutcomeUnknownError",
-    "OverlapUndecidedError",
-    "RefusedError",
-    "SealedError",
-    "StackledgerError",
-    "StorageFullError",
-    "SupersededError",
-    "TestSetSpentError",
-    "UnauthenticatedError",
-    "UnavailableError",
-    "UnreachableError",
-    "WithdrawnError",
-    "WouldSpendTestSetError",
-]
+
+class Client(Matrices, Fits, Evaluations, Analyses, Registry, Ledger, Access):
+    """A connection to one service, working in one project. Threads may share it.
+
+    `url`, `token` and `project` default to STACKLEDGER_URL, STACKLEDGER_TOKEN and
+    STACKLEDGER_PROJECT. Wherever a method wants an id, the result that carries the id will do.
+    """

@@ -6,13 +6,11 @@ from stackledger.readers.ids import canonical_ids, counts_rows, date_readings, m
 from stackledger.readers.named_columns import read_named_columns
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.read import read_matrix
-from stackledger.readers.table import FileReading, Reading, Table
+from stackledger.readers.table import Table
 
 __all__ = [
-    "FileReading",
     "ReadLimits",
     "ReadOptions",
-    "Reading",
     "Source",
     "Table",
     "append_rows",

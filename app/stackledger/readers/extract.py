@@ -17,7 +17,7 @@ from stackledger.readers.plausibility import are_labels, refuse_by_name, refuse_
 from stackledger.readers.roles import Roles
 from stackledger.readers.table import FileReading, Reading, Table
 from stackledger.readers.wording import quoted, quoted_cell
-from stackledger.schemas.columns import ID_COLUMNS
+from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS
 from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.dataset import as_columns
 
@@ -29,12 +29,13 @@ def extract_table(
 ) -> Table:
     """One row per row of the file. In long form, the models' names are among the attributes."""
     file, header = grid.file, grid.header
-    named = (roles.subject, roles.observation, roles.cohort, roles.origin, roles.target)
-    ids = [column for column in named if column is not None]
+    named = {role: column for role, column in roles.named.items() if column is not None}
+    named |= as_columns("offsets", roles.offsets)
+    ids = [column for role, column in named.items() if role in ID_COLUMNS]
     keys = [*ids, *roles.observation_parts]
     if roles.model_labels is not None:
         keys.append(roles.model_labels)
-    others = {c for c in (roles.y, roles.weight, *roles.offsets.values()) if c is not None}
+    others = {column for role, column in named.items() if role not in ID_COLUMNS}
     guessed = [column for column in roles.scores if column in roles.guessed]
     limits.check_models(file.name, len(roles.scores))
     for column in roles.scores:
@@ -72,43 +73,31 @@ def extract_table(
     if guessed and roles.model_labels is None:
         refuse_by_values(file.name, [header[column] for column in guessed], values, options.scale)
 
-    def name_of(column: int | None) -> str | None:
-        return None if column is None else header[column]
-
     parts = {header[column]: labels[column] for column in roles.observation_parts}
     models = [header[column] for column in roles.scores]
     attributes = {
         header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
     }
-    id_columns = zip(ID_COLUMNS, named, strict=True)
-    number_columns = {"y": roles.y, "row_weights": roles.weight}
-    number_columns |= as_columns("offsets", roles.offsets)
+    columns = {role: labels[c] if c in ids else numbers[c][:n] for role, c in named.items()}
+    names = {option: header[named[role]] for role, option in FILE_OPTIONS.items() if role in named}
+    if parts:
+        columns["observations"], names["observation_column"] = (
+            composite_ids(parts),
+            ", ".join(parts),
+        )
     return Table(
         models=tuple(models),
         values=values,
         scale=options.scale,
         row_noun="row",
-        columns={
-            **{role: labels[column] for role, column in id_columns if column is not None},
-            **({"observations": composite_ids(parts)} if parts else {}),
-            **{role: numbers[c][:n] for role, c in number_columns.items() if c is not None},
-            **as_columns("attributes", attributes),
-        },
+        columns=columns | as_columns("attributes", attributes),
         report=Reading(
             files=[file],
             layout="wide" if roles.model_labels is None else "long",
-            combine=None,
-            subject_column=name_of(roles.subject),
-            observation_column=", ".join(parts) or name_of(roles.observation),
-            cohort_column=name_of(roles.cohort),
-            origin_column=name_of(roles.origin),
-            target_column=name_of(roles.target),
-            y_column=name_of(roles.y),
-            weight_column=name_of(roles.weight),
+            columns=names,
             models=models,
             attributes=list(attributes),
             ignored=[header[column] for column in sorted(roles.ignored)],
-            notes=[],
         ),
         locate=locate,
     )

@@ -7,12 +7,7 @@ import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.readers.rows import (
-    describe_row,
-    positions_in,
-    row_keys,
-    shared_id_fields,
-)
+from stackledger.readers.rows import describe_row, positions_in, row_keys, shared_id_fields
 from stackledger.readers.table import Table, merge_readings
 from stackledger.readers.wording import listed, quoted
 from stackledger.stacking.arrays import Floats

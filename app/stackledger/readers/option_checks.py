@@ -8,6 +8,7 @@ from stackledger.readers.options import ReadOptions
 from stackledger.readers.roles import find_columns, split_offset
 from stackledger.readers.table import Table
 from stackledger.readers.wording import listed, quoted
+from stackledger.schemas.columns import FILE_OPTIONS
 
 _FORMATS_OF_OPTION = {
     "sheet": ("xlsx",),
@@ -17,16 +18,6 @@ _FORMATS_OF_OPTION = {
     "header_line": ("csv", "xlsx"),
     "footer_rows": ("csv", "xlsx"),
 }
-_COLUMN_OPTIONS = (
-    "subject_column",
-    "cohort_column",
-    "origin_column",
-    "target_column",
-    "y_column",
-    "weight_column",
-    "model_column",
-    "value_column",
-)
 
 
 def check_options(options: ReadOptions, files: Sequence[str]) -> None:
@@ -57,9 +48,10 @@ def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
     if options.combine is not None and len(grids) == 1:
         raise _refusal("combine", "applies only to several files; leave it out")
     header = list(dict.fromkeys(name for grid in grids for name in grid.header))
-    named = [(option, getattr(options, option)) for option in _COLUMN_OPTIONS]
-    for option in ("observation_column", "ignore", "attributes"):
-        named += [(option, name) for name in getattr(options, option)]
+    named = []
+    for option in (*FILE_OPTIONS.values(), "model_column", "value_column", "ignore", "attributes"):
+        stated = getattr(options, option)
+        named += [(option, name) for name in (stated if isinstance(stated, tuple) else [stated])]
     named += [("offsets", item) for item in options.offsets if not split_offset(item, header)]
     for option, name in named:
         if name is not None and (option == "offsets" or not find_columns(header, name)):

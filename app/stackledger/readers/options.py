@@ -56,29 +56,21 @@ class ReadLimits:
     max_decompressed_bytes: int
 
     def check_cells(self, name: str, cells: int) -> None:
-        if cells > self.max_cells:
-            raise LimitExceededError(
-                f"{name} takes the matrix past the limit of {self.max_cells:,} cells. "
-                "Send fewer rows or models.",
-                limit="max_cells",
-            )
+        self._check("max_cells", name, cells, "cells", "Send fewer rows or models.")
 
     def check_models(self, name: str, models: int) -> None:
-        if models > self.max_models:
-            raise LimitExceededError(
-                f"{name} takes the matrix past the limit of {self.max_models:,} models. "
-                "Send fewer; rows are units and columns are models.",
-                limit="max_models",
-            )
+        advice = "Send fewer; rows are units and columns are models."
+        self._check("max_models", name, models, "models", advice)
 
     def check_width(self, name: str, columns: int) -> None:
         """Stops a very wide file before any work is done for each column."""
         self.check_models(name, columns - MAX_OTHER_COLUMNS)
 
     def check_decompressed(self, name: str, size: int) -> None:
-        if size > self.max_decompressed_bytes:
-            raise LimitExceededError(
-                f"{name} unpacks to more than the limit of {self.max_decompressed_bytes:,} "
-                "bytes. Leave out the rows and columns that the matrix does not need.",
-                limit="max_decompressed_bytes",
-            )
+        advice = "Leave out the rows and columns that the matrix does not need."
+        self._check("max_decompressed_bytes", name, size, "bytes when unpacked", advice)
+
+    def _check(self, limit: str, name: str, count: int, noun: str, advice: str) -> None:
+        if count > (most := getattr(self, limit)):
+            cause = f"{name} is past the limit of {most:,} {noun} (STACKLEDGER_{limit.upper()})."
+            raise LimitExceededError(f"{cause} {advice}", limit=limit)

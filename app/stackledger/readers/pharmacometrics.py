@@ -97,7 +97,7 @@ def _counts_roles(grid: Grid, only: bool = False) -> Roles | None:
     counts = [column for column, name in enumerate(names) if name in ("n_obs", "nobs")]
     if len(ids) != 1 or len(counts) != 1 or (only and sum(map(bool, names)) > 2):
         return None
-    return Roles(subject=ids[0], scores=counts)
+    return Roles({"subjects": ids[0]}, scores=counts)
 
 
 def _record_counts(table: Table, grid: Grid, limits: ReadLimits) -> Floats:

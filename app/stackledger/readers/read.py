@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -89,7 +88,7 @@ def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
     unnamed = {
         at: canonical_ids(table.columns[ids]).cast(pl.Int64, strict=False)
         for at, table in enumerate(tables)
-        if (name := getattr(table.report, column)) is not None
+        if (name := table.report.columns.get(column)) is not None
         and is_unnamed(name)
         and name not in (options.subject_column, *options.observation_column)
     }
@@ -97,13 +96,13 @@ def _mark_row_numbers(tables: list[Table], options: ReadOptions) -> list[Table]:
         return tables
     in_order = all(counts_rows(n) and (n.diff() == 1).all() for n in unnamed.values())
     note = "The unnamed column only counts the rows, so it is not taken as ids."
-    no_column: dict[str, Any] = {column: None}
     tables = list(tables)
     for at in unnamed:
         report = tables[at].report
         if in_order:
-            ignored = [getattr(report, column), *report.ignored]
-            report = replace(report, ignored=ignored, notes=[note], **no_column)
+            names = dict(report.columns)
+            ignored = [names.pop(column), *report.ignored]
+            report = replace(report, columns=names, ignored=ignored, notes=[note])
             tables[at] = replace(tables[at], report=report).with_columns({ids: None})
         else:
             tables[at] = replace(tables[at], row_numbers=True)

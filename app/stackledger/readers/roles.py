@@ -9,6 +9,8 @@ from stackledger.readers.grid import Grid
 from stackledger.readers.names import MODEL_COLUMN_NAMES, folded, is_unnamed
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.wording import listed, quoted
+from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS
+from stackledger.schemas.common import id_column_of
 from stackledger.stacking.cell_types import CELL_TYPES
 
 
@@ -16,15 +18,10 @@ from stackledger.stacking.cell_types import CELL_TYPES
 class Roles:
     """Column positions. `guessed` columns got their role from their first rows alone."""
 
-    subject: int | None = None
-    observation: int | None = None
+    named: dict[str, int | None] = field(default_factory=lambda: dict.fromkeys(FILE_OPTIONS))
+    """By the roles of `schemas.columns`."""
     observation_parts: list[int] = field(default_factory=list)
     """Where several columns make up the id. They are attributes too."""
-    cohort: int | None = None
-    origin: int | None = None
-    target: int | None = None
-    y: int | None = None
-    weight: int | None = None
     model_labels: int | None = None
     scores: list[int] = field(default_factory=list)
     attributes: list[int] = field(default_factory=list)
@@ -46,15 +43,13 @@ def split_offset(item: str, header: Sequence[str]) -> tuple[str, str] | None:
 
 
 def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
-    columns = _FreeColumns(grid)
+    columns, needs_y = _FreeColumns(grid), CELL_TYPES[options.scale].needs_outcomes
     roles = Roles(
         ignored=[column for name in options.ignore for column in columns.take_all(name, "ignore")],
-        subject=columns.take(options.subject_column, "subject_column"),
-        cohort=columns.take(options.cohort_column, "cohort_column"),
-        origin=columns.take(options.origin_column, "origin_column"),
-        target=columns.take(options.target_column, "target_column"),
-        y=columns.take(options.y_column, "y_column"),
-        weight=columns.take(options.weight_column, "weight_column"),
+        named={
+            role: None if role == "observations" else columns.take(getattr(options, option), option)
+            for role, option in FILE_OPTIONS.items()
+        },
         model_labels=columns.take(options.model_column, "model_column"),
         attributes=columns.take_each(options.attributes, "attributes"),
     )
@@ -66,18 +61,16 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     if options.value_column is not None:
         roles.scores = columns.take_each([options.value_column], "value_column")
     elif grid.headerless:
-        if CELL_TYPES[options.scale].needs_outcomes and roles.y is None:
-            roles.y = columns.take_if_free("y")
+        if needs_y and roles.named["y"] is None:
+            roles.named["y"] = columns.take_if_free("y")
         _assign_ids(roles, columns, options)
         roles.scores = columns.take_each([grid.header[c] for c in columns.free()], "models")
     elif options.layout != "long" and options.model_column is None:
         roles.scores = columns.take_each(options.models, "models")
     declared = bool(roles.scores)
     _assign_ids(roles, columns, options)
-    if roles.y is None and (
-        CELL_TYPES[options.scale].needs_outcomes or any(grid.numeric[c] for c in columns.free("y"))
-    ):
-        roles.y = columns.take_if_free("y")
+    if roles.named["y"] is None and (needs_y or any(grid.numeric[c] for c in columns.free("y"))):
+        roles.named["y"] = columns.take_if_free("y")
     _assign_model_labels(roles, columns, options)
     models_are_columns = bool(options.models) and roles.model_labels is None
     for column in columns.free():
@@ -157,10 +150,10 @@ class _FreeColumns:
 
 def _assign_observation(roles: Roles, columns: _FreeColumns, names: Sequence[str]) -> None:
     if len(names) == 1:
-        roles.observation = columns.take(names[0], "observation_column")
+        roles.named["observations"] = columns.take(names[0], "observation_column")
         return
     # A part of an id may have another role as well: the place is the subject, the date the origin.
-    shareable = {roles.subject, roles.cohort, roles.origin, roles.target, *roles.attributes}
+    shareable = {*(roles.named[role] for role in ID_COLUMNS), *roles.attributes}
     parts = [column for name in names for column in find_columns(columns.grid.header, name)]
     if parts and len(parts) < len(names):
         raise InvalidInputError(
@@ -174,10 +167,10 @@ def _assign_observation(roles: Roles, columns: _FreeColumns, names: Sequence[str
 
 
 def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
-    if roles.subject is None:
-        roles.subject = columns.take_if_free("subject")
-    if roles.observation is None and not roles.observation_parts:
-        roles.observation = columns.take_if_free("observation")
+    if roles.named["subjects"] is None:
+        roles.named["subjects"] = columns.take_if_free("subject")
+    if roles.named["observations"] is None and not roles.observation_parts:
+        roles.named["observations"] = columns.take_if_free("observation")
     header = columns.grid.header
     row_names = [
         column
@@ -188,11 +181,11 @@ def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> No
     ]
     plain = columns.take_if_free("id")
     is_composite = options.unit == "observation" and roles.observation_parts
-    if getattr(roles, options.unit) is None and not is_composite:
+    if roles.named[id_column_of(options.unit)] is None and not is_composite:
         if plain is None and row_names:
             plain = columns.claim(row_names.pop(), "id")
-        setattr(roles, options.unit, plain)
-    elif plain is not None and roles.subject is None:
+        roles.named[id_column_of(options.unit)] = plain
+    elif plain is not None and roles.named["subjects"] is None:
         raise InvalidInputError(
             f"{columns.grid.file.name} has observation ids and also the column "
             f"{quoted(header[plain])}. Name that in `subject_column` if it holds subjects, "

@@ -1,9 +1,10 @@
 """What a caller gets back: the matrix, and a report that holds none of its values."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
+from stackledger.schemas.columns import FILE_OPTIONS
 from stackledger.stacking.arrays import Indices
 from stackledger.stacking.dataset import Dataset
 
@@ -37,18 +38,18 @@ class Reading:
 
     files: list[FileReading]
     layout: Literal["wide", "long"]
-    combine: Literal["join", "append", "append_and_join"] | None
-    subject_column: str | None
-    observation_column: str | None
-    cohort_column: str | None
-    origin_column: str | None
-    target_column: str | None
-    y_column: str | None
-    weight_column: str | None
+    columns: dict[str, str]
+    """The name of the column that has each role, by the option for that role."""
     models: list[str]
     attributes: list[str]
     ignored: list[str]
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    combine: Literal["join", "append", "append_and_join"] | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        report = dict.fromkeys(FILE_OPTIONS.values()) | self.columns | asdict(self)
+        del report["columns"]
+        return report
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +72,13 @@ class Table(Dataset):
 def merge_readings(readings: Sequence[Reading]) -> Reading:
     """One report for tables that are put together; the first to have a column gives its name."""
 
-    def first(name: str) -> str | None:
-        return next((found for r in readings if (found := getattr(r, name)) is not None), None)
-
     def every(name: str) -> list[str]:
         return list(dict.fromkeys(item for r in readings for item in getattr(r, name)))
 
     return Reading(
         files=[file for reading in readings for file in reading.files],
         layout="long" if any(reading.layout == "long" for reading in readings) else "wide",
-        combine=None,
-        subject_column=first("subject_column"),
-        observation_column=first("observation_column"),
-        cohort_column=first("cohort_column"),
-        origin_column=first("origin_column"),
-        target_column=first("target_column"),
-        y_column=first("y_column"),
-        weight_column=first("weight_column"),
+        columns={k: v for reading in reversed(readings) for k, v in reading.columns.items()},
         models=every("models"),
         attributes=every("attributes"),
         ignored=every("ignored"),

@@ -25,3 +25,4 @@ ROLES = (
 )
 ID_COLUMNS: tuple[IdColumn, ...] = get_args(IdColumn)
 NUMBER_COLUMNS = tuple(role.name for role in ROLES if role.name not in ID_COLUMNS)
+FILE_OPTIONS = {role.name: role.file_option for role in ROLES if role.file_option}

@@ -125,7 +125,7 @@ class Dataset:
         if not self.cell_type.needs_outcomes:
             return np.broadcast_to(np.nan, self.n_rows)
         if self.y is None:
-            raise InvalidInputError(f"scale={self.scale} needs the outcomes: send y (or y_column).")
+            raise InvalidInputError(f"scale={self.scale} needs the outcomes, as `y`.")
         return self.y
 
     @cached_property

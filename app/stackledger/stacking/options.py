@@ -36,14 +36,6 @@ class Option(NamedTuple):
     def choices(self) -> tuple[str, ...]:
         return get_args(self.type) if get_origin(self.type) is Literal else ()
 
-    @property
-    def is_number(self) -> bool:
-        return self.type in (int, float)
-
-    @property
-    def is_flag(self) -> bool:
-        return self.type is bool
-
 
 class OptionSet(BaseModel):
     """Something that a caller chooses by `name`, with the options that it takes as its fields."""
@@ -94,16 +86,11 @@ def refuse_ignored(stated: Iterable[str], applicable: Collection[str], where: st
 def options_in(sets: Iterable[type[OptionSet]]) -> dict[str, Option]:
     options = {}
     for name, field in (item for each in sets for item in each.model_fields.items()):
-        members = get_args(field.annotation)
-        kind = members[0] if type(None) in members else field.annotation
+        kind = _bare(field.annotation)
         is_shown = not field.is_required() and field.default and get_origin(kind) is not list
         default = f" Default: {field.default}." if is_shown else ""
-        options[name] = Option(_without_bounds(kind), f"{field.description}{default}")
+        options[name] = Option(kind, f"{field.description}{default}")
     return options
-
-
-def choice_of(names: Iterable[str], description: str) -> Option:
-    return Option(Literal[tuple(dict.fromkeys(names))], description)
 
 
 def request_model(name: str, options: Mapping[str, Option]) -> type[RequestBody]:
@@ -123,11 +110,12 @@ def stated_in(request: BaseModel, options: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in request if name in options and value is not None}
 
 
-def _without_bounds(kind: Any) -> Any:
+def _bare(kind: Any) -> Any:
+    """Without None and without bounds."""
     origin, members = get_origin(kind), get_args(kind)
-    if origin is Annotated:
-        return members[0]
-    return origin[tuple(map(_without_bounds, members))] if origin in (list, dict) else kind
+    if origin is Annotated or type(None) in members:
+        return _bare(members[0])
+    return origin[tuple(map(_bare, members))] if origin in (list, dict) else kind
 
 
 def _plain(value: Any, kind: Any = None) -> Any:

@@ -1,30 +1,23 @@
 """From the options that a caller states to a method and a scoring rule that go together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods import METHODS
 from stackledger.stacking.methods.method import Method, Solution
-from stackledger.stacking.options import (
-    Option,
-    choice_of,
-    choose,
-    options_in,
-    refuse_ignored,
-    request_model,
-)
+from stackledger.stacking.options import Option, choose, options_in, refuse_ignored, request_model
 from stackledger.stacking.scoring_rules import SCORING_RULES
 from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 
 def fit_options(
-    methods: Iterable[type[Method]] = METHODS, rules: Iterable[type[ScoringRule]] = SCORING_RULES
+    methods: Sequence[type[Method]] = METHODS, rules: Sequence[type[ScoringRule]] = SCORING_RULES
 ) -> dict[str, Option]:
     return {
-        "method": choice_of((method.name for method in methods), "How the weights are found."),
-        "loss": choice_of((rule.name for rule in rules), "What the forecasts are scored by."),
+        "method": Option(Literal[tuple(each.name for each in methods)], "How weights are found."),
+        "loss": Option(Literal[tuple(rule.name for rule in rules)], "How forecasts are scored."),
         **options_in([*rules, *methods]),
     }
 

@@ -8,16 +8,12 @@ from stackledger.client.display.analysis_tables import result_table
 from stackledger.client.display.summary import ShownTable, Summary, cell_text
 from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.audit import FitComparison
+from stackledger.schemas.columns import FILE_OPTIONS
 from stackledger.schemas.evaluations import Challenge, Evaluation
 from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.schemas.ledger import Verification
 from stackledger.schemas.matrices import Matrix, MatrixContent
 from stackledger.schemas.registry import AliasMove, RegistryEntry, Version
-
-_COLUMN_ROLES = (
-    *("subject_column", "observation_column", "cohort_column", "origin_column", "target_column"),
-    *("y_column", "weight_column", "ignored"),
-)
 
 
 @singledispatch
@@ -42,7 +38,8 @@ def _matrix(matrix: MatrixContent) -> Summary:
         "scheme": matrix.scheme,
         "attributes": matrix.attributes,
         "offsets": matrix.offsets,
-        **{role.replace("_", " "): reading.get(role) for role in _COLUMN_ROLES},
+        **{role.replace("_", " "): reading.get(role) for role in FILE_OPTIONS.values()},
+        "ignored": reading.get("ignored"),
         "long form": reading.get("layout") == "long" or None,
         "combined by": reading.get("combine"),
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stackledger.client.uploads.pandas_index import index_columns
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.columns import IdColumn
+from stackledger.schemas.columns import ID_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _arrow_column(name: str, column: Any) -> pa.ChunkedArray:
             column = pa.array([None if _is_missing(cell) else str(cell) for cell in column])
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
-    if pa.types.is_floating(column.type) and name.rstrip("_") in get_args(IdColumn):
+    if pa.types.is_floating(column.type) and name.rstrip("_") in ID_COLUMNS:
         column = pa.array(np.asarray(column), from_pandas=True)  # NaN is a missing id.
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 

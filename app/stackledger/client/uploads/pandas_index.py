@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stackledger.client.uploads.roles import COLUMN_OPTIONS
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.columns import FILE_OPTIONS
 
 _UNITS = ("subject", "observation")
 
@@ -50,7 +50,7 @@ def row_labels(index: Any) -> dict[str, Any]:
 
 
 def _names_in_options(fields: dict[str, Any]) -> set[str]:
-    options = (*COLUMN_OPTIONS, *COLUMN_OPTIONS.values(), "model_column", "attributes")
+    options = (*FILE_OPTIONS, *FILE_OPTIONS.values(), "model_column", "attributes")
     values = [fields.get(option) for option in options]
     for option in ("attributes", "observation_column"):
         if isinstance(fields.get(option), list | tuple):

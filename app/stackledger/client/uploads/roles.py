@@ -4,16 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from stackledger.errors import InvalidInputError
-
-COLUMN_OPTIONS = {
-    "subjects": "subject_column",
-    "observations": "observation_column",
-    "cohorts": "cohort_column",
-    "origins": "origin_column",
-    "targets": "target_column",
-    "y": "y_column",
-    "row_weights": "weight_column",
-}
+from stackledger.schemas.columns import FILE_OPTIONS
 
 
 def state_roles(fields: dict[str, Any], taken: Collection[str]) -> dict[str, Any]:
@@ -33,7 +24,7 @@ def state_roles(fields: dict[str, Any], taken: Collection[str]) -> dict[str, Any
         if shared := [name for name in added if name in taken]:
             raise InvalidInputError(f"{shared[0]!r} names both an attribute and another column.")
         fields["attributes"] = list(added)
-    for argument, option in COLUMN_OPTIONS.items():
+    for argument, option in FILE_OPTIONS.items():
         if argument in fields:
             if option in fields:
                 raise InvalidInputError(f"Give `{argument}` or `{option}`, not both.")

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from typing import Any
 
 from stackledger import stacking
 from stackledger.domain.access.caller import LOCAL_ADMIN
@@ -28,11 +29,8 @@ class Work:
             assert fit.matrix_id is not None
             matrix = read_matrix_row(connection, fit.matrix_id)
         data, recipe = stacking_set_of(fit, matrix.load(self._store)), recipe_of(fit)
-        return (
-            data,
-            recipe,
-            analyses.resolve_analysis(recipe=recipe, n_rows=data.n_rows, **analysis.options),
-        )
+        stored: dict[str, Any] = analysis.options | {"n_rows": data.n_rows}
+        return data, recipe, analyses.resolve_analysis(recipe=recipe, **stored)
 
     def plan(self) -> int:
         """How many pieces there are; none if the analysis has ended."""

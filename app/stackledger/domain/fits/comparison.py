@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from stackledger.domain.access import Caller
-from stackledger.domain.fits.stored_fits import find_fit
+from stackledger.domain.fits.stored_fits import find_fit, recipe_of
 from stackledger.schemas.audit import Change, FitComparison, WeightChange
 from stackledger.schemas.fits import FitSummary
 from stackledger.storage import Store
@@ -27,7 +27,7 @@ def compare_fits(store: Store, caller: Caller, first_id: str, second_id: str) ->
     data = _changes(_data(first), _data(second))
     same_data = first.matrix_id is not None and "matrix_sha256" not in data
     difference = None
-    if same_data and not options.keys() & {"loss", "quantile"}:
+    if same_data and recipe_of(first).rule == recipe_of(second).rule:
         difference = (second.objective or 0.0) - (first.objective or 0.0)
     return FitComparison(
         first=first,

@@ -16,9 +16,9 @@ from stackledger.domain.guard.history import Histories, History, pack_rows
 from stackledger.domain.ledger.identity import Look, scoring_fingerprint
 from stackledger.domain.matrices.codec import decode_numbers
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
-from stackledger.domain.overlap.links import Mask
 from stackledger.errors import RefusedError
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.arrays import Mask
 
 # The rows that a rule bars, and its refusal, given those rows and the number that no rule bars.
 _Bar = tuple[Mask, Callable[[Mask, int], RefusedError]]

@@ -13,9 +13,9 @@ from stackledger.domain.guard.history import History
 from stackledger.domain.guard.refusals import refusal
 from stackledger.domain.ledger.chain import Action, LockedChain
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, amend_matrix
-from stackledger.domain.overlap.links import Mask
 from stackledger.errors import NoBudgetError
 from stackledger.schemas.matrices import Budget, BudgetLeft
+from stackledger.stacking.arrays import Mask
 from stackledger.storage.encoding import json_text
 
 

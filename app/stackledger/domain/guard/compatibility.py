@@ -10,9 +10,9 @@ from stackledger.domain.guard import refusals
 from stackledger.domain.guard.history import History
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.matrices.times import in_order, is_number
-from stackledger.domain.overlap.links import Mask
 from stackledger.errors import IncompatibleTestSetError
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.arrays import Mask
 from stackledger.stacking.combiners import combiner_of
 from stackledger.wording import listing
 

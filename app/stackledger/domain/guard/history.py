@@ -16,10 +16,11 @@ from stackledger.domain.guard import queries
 from stackledger.domain.ledger.identity import Look
 from stackledger.domain.matrices.labels import Ids
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
-from stackledger.domain.overlap.links import Links, Mask
+from stackledger.domain.overlap.links import Links
 from stackledger.domain.overlap.stored_overlaps import SHARED, Ground, read_packed_overlap
 from stackledger.schemas.common import Role
 from stackledger.schemas.matrices import State
+from stackledger.stacking.arrays import Mask
 from stackledger.storage import Store
 from stackledger.storage.encoding import digest
 

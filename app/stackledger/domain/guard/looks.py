@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from stackledger.domain.guard.compatibility import rows_ahead_of
 from stackledger.domain.guard.history import History, Scoring
 from stackledger.domain.ledger.identity import Look
-from stackledger.domain.overlap.links import Mask
 from stackledger.schemas.evaluations import EvaluationRecord, Status
+from stackledger.stacking.arrays import Mask
 
 
 @dataclass(frozen=True)

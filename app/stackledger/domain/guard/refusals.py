@@ -12,7 +12,6 @@ from stackledger.domain.guard.history import History, Scoring, Use
 from stackledger.domain.ledger.entries import entry_at
 from stackledger.domain.matrices.label_checks import MAX_NAMED_UNITS
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
-from stackledger.domain.overlap.links import Mask
 from stackledger.domain.overlap.stored_overlaps import LIFTABLE
 from stackledger.errors import (
     ChangedAfterLookError,
@@ -27,6 +26,7 @@ from stackledger.errors import (
     WouldSpendTestSetError,
 )
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.arrays import Mask
 from stackledger.stacking.dataset import row_name
 
 Refusal = TypeVar("Refusal", bound=RefusedError)

@@ -6,10 +6,10 @@ from stackledger.domain.access import Caller
 from stackledger.domain.guard import refusals
 from stackledger.domain.guard.history import Histories, History
 from stackledger.domain.ledger.chain import Action, LockedChain
-from stackledger.domain.overlap.links import Mask
 from stackledger.domain.overlap.stored_overlaps import SHARED, OverlapChange, links_on, read_overlap
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.fits import FitSummary, Spend
+from stackledger.stacking.arrays import Mask
 
 
 @dataclass(frozen=True)

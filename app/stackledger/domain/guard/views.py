@@ -9,7 +9,6 @@ from stackledger.domain.guard.budgets import funding_of
 from stackledger.domain.guard.history import Histories, History
 from stackledger.domain.guard.looks import count_looks
 from stackledger.domain.matrices.stored_matrix import find_matrix
-from stackledger.domain.overlap.links import Mask
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Page
 from stackledger.schemas.matrices import (
@@ -21,6 +20,7 @@ from stackledger.schemas.matrices import (
     UnitState,
 )
 from stackledger.schemas.queries import MatrixQuery, UnitQuery
+from stackledger.stacking.arrays import Mask
 from stackledger.stacking.dataset import row_name
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices

@@ -1,6 +1,6 @@
 """What an upload says about itself."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, create_model
 
@@ -45,10 +45,7 @@ _COLUMNS: dict[str, Any] = {
     for role in ROLES
     if role.file_option
 }
-if TYPE_CHECKING:
-    _WithColumns = Declaration
-else:
-    _WithColumns = create_model("WithColumns", __base__=Declaration, **_COLUMNS)
+_WithColumns: Any = create_model("WithColumns", __base__=Declaration, **_COLUMNS)
 
 
 class MatrixUpload(_WithColumns):

@@ -1,7 +1,7 @@
 """An upload as it was read, from JSON or from files, before it is checked."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,9 @@ from stackledger.domain.matrices.declaration import MatrixUpload
 from stackledger.domain.matrices.inference import Inferred
 from stackledger.domain.matrices.json_arrays import read_column, read_labels, read_rows
 from stackledger.domain.matrices.labels import Ids, spell_ids
-from stackledger.errors import InvalidInputError, LimitExceededError
+from stackledger.errors import InvalidInputError
 from stackledger.readers import ReadLimits, ReadOptions, Source, counts_rows, read_matrix
-from stackledger.schemas.columns import ID_COLUMNS, ROLES, IdColumn
+from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS, IdColumn
 from stackledger.schemas.common import id_column_of
 from stackledger.settings import Settings
 from stackledger.stacking.dataset import Dataset, as_columns
@@ -60,7 +60,7 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
         raise InvalidInputError("models is empty. Name at least one model.")
     require_size(n_rows, len(upload.models), settings)
     values, columns = read_rows("values", upload.values, upload.models), {}
-    sent = {role.name: getattr(upload, role.name, None) for role in ROLES}
+    sent = {role: getattr(upload, role) for role in FILE_OPTIONS}
     sent |= as_columns("attributes", upload.attributes) | as_columns("offsets", upload.offsets)
     for role, cells in sent.items():
         read = read_labels if role in ID_COLUMNS or role.startswith("attributes.") else read_column
@@ -77,12 +77,11 @@ def draft_from_files(
     trained_on: list[str] | None,
     settings: Settings,
 ) -> Draft:
-    limits = ReadLimits(settings.max_cells, settings.max_models, settings.max_decompressed_bytes)
-    table = read_matrix(sources, options, limits)
+    table = read_matrix(sources, options, _limits(settings))
     declared = {name.casefold() for name in options.attributes}
     return Draft(
         table,
-        asdict(table.report),
+        table.report.as_json(),
         table.locate,
         _listed_ids(trained_on),
         id_column_of(options.unit) if table.row_numbers else None,
@@ -95,13 +94,9 @@ def _listed_ids(ids: list[Any] | None) -> pl.Series | None:
 
 
 def require_size(n_rows: int, n_models: int, settings: Settings) -> None:
-    if n_models > settings.max_models:
-        raise LimitExceededError(
-            f"{n_models:,} models are past the limit of {settings.max_models:,} "
-            "(STACKLEDGER_MAX_MODELS)."
-        )
-    if n_rows * n_models > settings.max_cells:
-        raise LimitExceededError(
-            f"{n_rows:,} rows x {n_models:,} columns are past the limit of "
-            f"{settings.max_cells:,} cells (STACKLEDGER_MAX_CELLS)."
-        )
+    _limits(settings).check_models("The request", n_models)
+    _limits(settings).check_cells("The request", n_rows * n_models)
+
+
+def _limits(settings: Settings) -> ReadLimits:
+    return ReadLimits(settings.max_cells, settings.max_models, settings.max_decompressed_bytes)

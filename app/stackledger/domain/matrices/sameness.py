@@ -10,7 +10,7 @@ from stackledger.domain.matrices.labels import spell_ids
 from stackledger.readers import canonical_ids
 from stackledger.schemas.columns import NUMBER_COLUMNS, IdColumn
 from stackledger.stacking import Dataset
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices, Mask
 
 # Of a number, or of 1 if that is more. The margin lets a difference of exactly 1e-8 through.
 NOISE = 1.001e-8
@@ -18,8 +18,6 @@ NOISE = 1.001e-8
 _NOISE_OF_SMALL_NUMBERS = 1e-4
 _SORTINGS = 4
 _HUGE = 1e300
-
-Rows = NDArray[np.intp]
 
 
 def checksum_of(content: Dataset) -> float:
@@ -75,22 +73,24 @@ def _size(content: Dataset, name: str, column: Floats) -> float:
     return 0.0 if content.cell_type.impossible == 0 else 1.0
 
 
-def _are_close(one: Floats, other: Floats, size: float) -> NDArray[np.bool_]:
+def _are_close(one: Floats, other: Floats, size: float) -> Mask:
     smaller = np.minimum(np.abs(one), np.abs(other))
     allowed = np.minimum(
         NOISE * np.maximum(smaller, 1.0), _NOISE_OF_SMALL_NUMBERS * np.maximum(smaller, size)
     )
     with np.errstate(invalid="ignore"):
-        close: NDArray[np.bool_] = (one == other) | (np.abs(one - other) < allowed)
+        close: Mask = (one == other) | (np.abs(one - other) < allowed)
     return close
 
 
-def _sorted(rows: Rows, keys: NDArray[np.uint64], numbers: dict[str, Floats], seed: int) -> Rows:
+def _sorted(
+    rows: Indices, keys: NDArray[np.uint64], numbers: dict[str, Floats], seed: int
+) -> Indices:
     mixture = np.random.default_rng(seed).normal(size=len(numbers))
     blend = np.zeros(len(rows))
     for share, column in zip(mixture, numbers.values(), strict=True):
         blend += share * _compressed(column[rows])
-    order: Rows = rows[np.lexsort([blend, keys[rows]])]
+    order: Indices = rows[np.lexsort([blend, keys[rows]])]
     return order
 
 

@@ -10,9 +10,10 @@ import polars as pl
 from stackledger.domain.overlap.agreement import FEWEST_TO_TELL, rows_agree
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.hashing import Keys, KeySet, shared_rows
-from stackledger.domain.overlap.links import Indices, Links, Mask
+from stackledger.domain.overlap.links import Links
 from stackledger.readers import date_readings, moments_of
 from stackledger.schemas.columns import IdColumn
+from stackledger.stacking.arrays import Indices, Mask
 
 Columns = tuple[IdColumn, ...]
 

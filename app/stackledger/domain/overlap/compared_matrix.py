@@ -10,21 +10,14 @@ import polars as pl
 
 from stackledger.domain.matrices.codec import Layout, decode_numbers
 from stackledger.domain.matrices.drafts import Draft
-from stackledger.domain.matrices.labels import (
-    Ids,
-    cohort_key,
-    labels_of,
-    spell_ids,
-    subject_labels,
-)
+from stackledger.domain.matrices.labels import Ids, cohort_key, labels_of, spell_ids, subject_labels
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.overlap.agreement import Summaries
-from stackledger.domain.overlap.links import Indices
 from stackledger.domain.overlap.signature import Signature
 from stackledger.domain.overlap.trace import decode_trace
 from stackledger.schemas.columns import IdColumn
 from stackledger.schemas.common import Unit, id_column_of
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.predictions import OUTCOME
 from stackledger.storage import Store

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from stackledger.domain.overlap.links import Indices
+from stackledger.stacking.arrays import Indices
 
 Keys = NDArray[np.uint64]
 

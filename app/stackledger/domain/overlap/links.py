@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from stackledger.stacking.arrays import Indices, Mask
 
 
 @dataclass(frozen=True)

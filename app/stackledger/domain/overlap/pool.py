@@ -7,9 +7,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from stackledger.domain.overlap.links import Indices, Links, Mask
+from stackledger.domain.overlap.links import Links
 from stackledger.domain.overlap.repeats import Repeats
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices, Mask
 
 # Three copies of a row already show that it is not one of a pair, and a k-d tree is quadratic on
 # repeated points.

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import bdtrc, gammaln
 
 from stackledger.domain.overlap.hashing import hash_rows
-from stackledger.domain.overlap.links import Indices
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices
 
 # Asked on top of the evidence that distinct rows need anyway.
 _CHANCE = 1e-4

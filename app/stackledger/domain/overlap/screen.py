@@ -14,8 +14,8 @@ from scipy.spatial import KDTree
 
 from stackledger.domain.overlap.compared_matrix import ComparedMatrix
 from stackledger.domain.overlap.hashing import GRID_SHIFT, Keys, KeySet, hash_rows, shared_rows
-from stackledger.domain.overlap.links import Indices
 from stackledger.domain.overlap.signature import points_of, usual_slack
+from stackledger.stacking.arrays import Indices
 from stackledger.stacking.cell_types.predictions import OUTCOME
 
 _CELL_IN_SLACKS = 64

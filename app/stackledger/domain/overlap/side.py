@@ -6,10 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from stackledger.domain.overlap.links import Indices, Mask
 from stackledger.domain.overlap.precision import resolution
 from stackledger.domain.overlap.signature import Signature
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices, Mask
 
 _FEW_ROWS = 200
 _ROWS_FOR_DIGITS = 64

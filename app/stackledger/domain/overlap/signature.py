@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from stackledger.domain.matrices.preparation import sum_by_code
 from stackledger.domain.overlap.agreement import Summaries, summarise_rows
-from stackledger.domain.overlap.links import Indices
 from stackledger.stacking import Dataset
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.cell_types.predictions import OUTCOME

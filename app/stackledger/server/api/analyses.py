@@ -1,25 +1,16 @@
-from functools import reduce
-from operator import or_
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from stackledger.domain.analyses import stored_analyses
 from stackledger.domain.analyses.stored_analyses import AnalysisRequest
-from stackledger.schemas import analyses
+from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import PageQuery
 from stackledger.server.api.routing import new_router, reply
 from stackledger.server.http.context import context_of
-from stackledger.stacking.analyses import ANALYSES
 
 router = new_router("", "analyses")
-
-_RESULTS: Any = reduce(or_, (kind.result for kind in ANALYSES.values()))
-
-
-class Analysis(analyses.Analysis):
-    result: _RESULTS | None
 
 
 @router.post("/fits/{id}/analyses", response_model=Analysis, status_code=202)

@@ -7,24 +7,15 @@ from stackledger.domain.fits import comparison, fitting, prediction, reproductio
 from stackledger.domain.fits.requests import FitRequest, PredictionRequest
 from stackledger.schemas.audit import FitComparison, FitExport, Lineage
 from stackledger.schemas.common import Page
-from stackledger.schemas.fits import (
-    FitSummary,
-    Prediction,
-    Reproduction,
-)
+from stackledger.schemas.fits import Fit, FitSummary, Prediction, Reproduction
 from stackledger.schemas.queries import FitQuery
 from stackledger.server.api.exports import CSV_TOO, reply_with_list
 from stackledger.server.api.routing import creates, needs, new_router, reply, reply_created
 from stackledger.server.http.context import context_of
-from stackledger.stacking import Diagnostics
 
 router = new_router("/fits", "fits")
 
 _CSV_COLUMNS = ("matrix_id", "method", "unit", "n_rows", "objective", "intercept", "weights")
-
-
-class Fit(FitSummary):
-    diagnostics: Diagnostics | None
 
 
 @router.post("", **creates(Fit))

@@ -1,10 +1,17 @@
 """The OpenAPI document, with the errors and the sign-in that the gate adds to every route."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
+
+from fastapi.openapi.constants import REF_TEMPLATE
+from pydantic import TypeAdapter
 
 from stackledger.schemas.common import Problem
 from stackledger.server.api.routing import ROLE_KEY
 from stackledger.server.http.problems import MEDIA_TYPE
+from stackledger.stacking import Diagnostics
+from stackledger.stacking.analyses import ANALYSES
 
 DESCRIPTION = """\
 Upload held-out score matrices, fit stacking weights, evaluate them on an untouched test set, and
@@ -24,6 +31,15 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
     components["schemas"]["Problem"] = Problem.model_json_schema()
+    # Their types come from the registries, which the client's models cannot import.
+    results: Any = reduce(or_, (kind.result for kind in ANALYSES.values()))
+    for name, field, shape in (
+        ("Fit", "diagnostics", Diagnostics),
+        ("Analysis", "result", results),
+    ):
+        described = TypeAdapter(shape | None).json_schema(ref_template=REF_TEMPLATE)
+        components["schemas"] = described.pop("$defs") | components["schemas"]
+        components["schemas"][name]["properties"][field] = described
     components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     for operations in document["paths"].values():
         for operation in operations.values():

@@ -9,7 +9,6 @@ from stackledger.server.dashboard.pages import (
     ledger,
     matrices,
     projects,
-    reference,
     registry,
     session,
 )
@@ -17,7 +16,7 @@ from stackledger.server.dashboard.pages.errors import error_page, with_missing_p
 
 __all__ = ["error_page", "install"]
 
-_PAGES = (projects, fits, evaluations, matrices, registry, ledger, session, reference)
+_PAGES = (projects, fits, evaluations, matrices, registry, ledger, session)
 
 
 def install(app: FastAPI) -> None:

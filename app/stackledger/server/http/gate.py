@@ -14,12 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stackledger.errors import (
-    BusyError,
-    InvalidInputError,
-    LimitExceededError,
-    StackledgerError,
-)
+from stackledger.errors import BusyError, InvalidInputError, LimitExceededError, StackledgerError
 from stackledger.server.http.identity import identify, require_same_origin
 from stackledger.server.http.problems import problem_response
 from stackledger.server.http.telemetry import Metrics, log

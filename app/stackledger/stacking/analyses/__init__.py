@@ -1,6 +1,6 @@
 """Analyses that refit many times, in pieces that any process can run, in any order."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from stackledger.stacking.analyses.analysis import Analysis
@@ -48,7 +48,7 @@ def summarise_analysis(
 ) -> dict[str, Any]:
     """The result, from every piece in the order of its index."""
     result = analysis.summarise(data, recipe, [record for piece in pieces for record in piece])
-    return {"kind": analysis.name, "n_units": data.units.count, **asdict(result)}
+    return asdict(replace(result, kind=analysis.name, n_units=data.units.count))
 
 
 def run_analysis(data: Dataset, recipe: Recipe, analysis: Analysis) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What an analysis has to provide: its options, independent tasks, and their summary."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
@@ -18,9 +18,9 @@ Level = Annotated[float, Field(default=0.95, gt=0, lt=1, description="Of interva
 
 @dataclass(frozen=True)
 class Result:
-    """It is stored and sent with the `kind` and `n_units` of its analysis."""
-
     summary: str
+    kind: str = field(default="", kw_only=True)
+    n_units: int = field(default=0, kw_only=True)
 
 
 class Analysis(OptionSet):

@@ -1,13 +1,13 @@
 """Ways to fit a combiner, by the `method` that a fit names. The first of a kind is its default."""
 
-from stackledger.stacking.methods import best, declared, equal, pseudo_bma, stacking
+from stackledger.stacking.methods import baselines, declared, pseudo_bma, stacking
 from stackledger.stacking.methods.method import DeclaredMethod, Method
 
 METHODS: tuple[type[Method], ...] = (
     stacking.StackedScores,
     stacking.StackedPredictions,
-    equal.Equal,
-    best.Best,
+    baselines.Equal,
+    baselines.Best,
     declared.Fixed,
     pseudo_bma.PseudoBma,
     pseudo_bma.PseudoBmaPlus,

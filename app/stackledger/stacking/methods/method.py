@@ -28,10 +28,6 @@ class Solution:
     certificate: Certificate | None = None
     optimum: Optimum | None = None
 
-    @classmethod
-    def of(cls, data: Dataset, weights: Floats) -> "Solution":
-        return cls(Stack(data.by_model(weights)))
-
     @property
     def weights(self) -> Floats:
         """In the order of the columns."""

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.methods.method import Method, Solution
 from stackledger.stacking.parallel import parallel_map, spans
@@ -20,7 +21,7 @@ class PseudoBma(Method):
     name, kinds = "pseudo_bma", ("scores",)
 
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
-        return Solution.of(data, scipy.special.softmax(_defined_totals(data, rule)))
+        return Solution(Stack(data.by_model(scipy.special.softmax(_defined_totals(data, rule)))))
 
 
 class PseudoBmaPlus(Method):
@@ -30,7 +31,9 @@ class PseudoBmaPlus(Method):
 
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
         possible = np.flatnonzero(_defined_totals(data, rule) > -np.inf)
-        return Solution.of(data, _mean_weights(data, possible, self.replicates, self.seed))
+        return Solution(
+            Stack(data.by_model(_mean_weights(data, possible, self.replicates, self.seed)))
+        )
 
     def seconds(self, data: Dataset, rule: ScoringRule) -> float:
         return super().seconds(data, rule) + 3e-9 * data.n_rows * self.replicates

@@ -13,10 +13,7 @@ from stackledger.stacking.arrays import Floats, Indices, as_floats
 from stackledger.stacking.combiners.linear import Stack, weighted_columns
 from stackledger.stacking.options import OptionSet
 from stackledger.stacking.parallel import BLOCK_CELLS, spans
-from stackledger.stacking.predicting.columns import (
-    require_group_weights,
-    require_mixture,
-)
+from stackledger.stacking.predicting.columns import require_group_weights, require_mixture
 from stackledger.stacking.predicting.normal_mixture import checked_probabilities
 
 MOST_BLENDED_CELLS = 50_000_000

@@ -67,6 +67,7 @@ def mixture_moments(
     variances: ArrayLike,
     groups: Sequence[str] | None = None,
 ) -> Moments:
+    """For each row. `means` and `variances` are rows x `models`; `groups` has each row's level."""
     components = _Components(stack, models, means, variances, groups)
     mean, within, between = np.empty((3, components.n_rows))
     for rows, weights, centres, spreads in components:

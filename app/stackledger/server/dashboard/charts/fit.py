@@ -54,7 +54,7 @@ def baselines(totals: Json, measure: Measure) -> RowChart:
         row("Equal weights", totals["equal"], number(totals["equal"])),
         *(row(model, total, number(total)) for model, total in models),
     ]
-    label = f"Total {measure.name} ({measure.direction})"
+    label = f"Total {measure.name} ({measure.better} is better)"
     return RowChart("dot", ["Predictor", "Total"], label, rows, with_zero=False)
 
 

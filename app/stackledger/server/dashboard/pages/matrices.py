@@ -1,6 +1,6 @@
 """Stacking sets and test sets. No page reads a matrix's values, since that counts as a look."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -10,6 +10,7 @@ from stackledger.domain.evaluations.stored_evaluations import list_evaluations
 from stackledger.domain.fits.stored_fits import list_fits
 from stackledger.domain.guard.views import get_matrix, list_matrices
 from stackledger.domain.ledger.entries import list_entries
+from stackledger.schemas.columns import ROLES
 from stackledger.schemas.matrices import Scheme
 from stackledger.schemas.queries import EvaluationQuery, FitQuery, LedgerQuery, MatrixQuery
 from stackledger.server.dashboard.formats import SCALES
@@ -54,7 +55,8 @@ def _form_options(kind: str) -> dict[str, Option]:
 
 def upload(request: Request) -> Response:
     schemes = [scheme for scheme in get_args(Scheme) if scheme != "in_sample"]
-    return render(request, "upload.html", project_of(request), scales=SCALES, schemes=schemes)
+    choices: dict[str, Any] = {"scales": SCALES, "schemes": schemes, "roles": ROLES}
+    return render(request, "upload.html", project_of(request), **choices)
 
 
 ROUTES = [

@@ -57,4 +57,9 @@ def projects(request: Request) -> Response:
     return render(request, "projects.html", project_of(request), page=page)
 
 
-ROUTES = [Route("/", overview), Route("/projects", projects)]
+def reference(request: Request) -> Response:
+    """The framework's own page for the API has an inline script, which the policy forbids."""
+    return render(request, "reference.html", None)
+
+
+ROUTES = [Route("/docs", reference), Route("/", overview), Route("/projects", projects)]

@@ -52,5 +52,5 @@ def test_help_lists_what_is_registered(run):
     fitting = run("fit", "--help").stdout
     assert "|".join(rule.name for rule in SCORING_RULES) in fitting
     assert [name for name in FIT_OPTIONS if f"--{name[:5].replace('_', '-')}" not in fitting] == []
-    assert "|".join(ANALYSES) in run("analyse", "--help").stdout
-    assert "|".join(CELL_TYPES) in run("upload", "--help").stdout
+    assert ", ".join(ANALYSES) in " ".join(run("analyse", "--help").stdout.split())
+    assert ", ".join(CELL_TYPES) in " ".join(run("upload", "--help").stdout.split())

@@ -161,7 +161,7 @@ def test_a_misread_file_is_explained_and_can_be_mended(page, team, console_error
     page.keyboard.press("Enter")
     expect(page.locator("#reading")).to_contain_text(f"{MARKUP}, B")
     # A changed declaration must be checked again before it can be stored.
-    page.get_by_label("Cohort").fill("study")
+    page.locator("[name=cohort]").fill("study")
     expect(page.get_by_role("button", name="Upload", exact=True)).to_be_hidden()
 
 

@@ -50,7 +50,9 @@ def test_a_cell_out_of_bounds_is_refused_by_its_place(data):
 
 
 def test_the_guard_has_a_number_for_each_row_and_model(data):
-    signature = data.cell_type.signature(data)
+    signature = data.cell_type.signature(
+        dict(zip(MODELS, data.values.T, strict=True)), data.outcomes
+    )
     assert {*MODELS} <= signature.keys()
     assert {column.shape for column in signature.values()} == {(data.n_rows,)}
 

@@ -6,6 +6,7 @@ import pytest
 from stackledger.errors import InvalidInputError
 from stackledger.stacking import Dataset, Options, fit, resolve_options
 from stackledger.stacking.scoring_rules.rule import ScoringRule
+from tests.stacking.cases import labels
 
 MODELS = ("A", "B")
 EVIDENCE = {"method": "bma", "log_marginal_likelihoods": {"A": 0, "B": 1}}
@@ -89,3 +90,9 @@ def test_a_rule_without_a_solver_cannot_be_made():
 
     with pytest.raises(TypeError, match="solve"):
         Crps()
+
+
+@pytest.mark.parametrize("column", [{"row_weight": np.ones(2)}, {"subjects": labels([1, 1])}])
+def test_a_column_that_would_be_passed_over_is_refused(column):
+    with pytest.raises(TypeError, match="no such column"):
+        Dataset(MODELS, np.eye(2), **column)

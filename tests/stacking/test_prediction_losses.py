@@ -199,3 +199,28 @@ def test_huber_equals_scipys_robust_regression():
     )
     ours = weights_of(dataset(values, y=y), loss="huber", delta=0.8, constraint="none")
     assert ours == pytest.approx(wanted.x, abs=1e-5)
+
+
+@pytest.mark.parametrize(("constant", "delta"), [(1e6, 0.01), (1e7, 0.1), (1e8, 1)])
+@pytest.mark.parametrize("constraint", ["simplex", "sum_to"])
+def test_huber_ignores_a_constant_added_to_everything(constraint, constant, delta):
+    values, y = random_predictions(9, 200, 4)
+    asked = {"loss": "huber", "delta": delta, "constraint": constraint}
+    shifted = weights_of(dataset(values + constant, y=y + constant), **asked)
+    assert shifted == pytest.approx(weights_of(dataset(values, y=y), **asked), abs=1e-5)
+
+
+@pytest.mark.parametrize("constraint", ["simplex", "none"])
+def test_huber_ignores_how_wild_an_outcome_is(constraint):
+    values, y = random_predictions(9, 200, 4)
+    mild, wild = (
+        weights_of(dataset(values, y=np.r_[size, y[1:]]), loss="huber", constraint=constraint)
+        for size in (1e3, 1e12)
+    )
+    assert wild == pytest.approx(mild, abs=1e-6)
+
+
+def test_a_delta_that_rounding_would_swallow_is_refused():
+    values, y = random_predictions(9)
+    with pytest.raises(InvalidInputError, match="or use loss=absolute"):
+        fitted(dataset(values, y=y), loss="huber", delta=1e-13)

@@ -37,7 +37,7 @@ class GeneratedCommand(TyperCommand):
             choices["kind"] = analyses.ANALYSES
         for parameter in self.params:
             if parameter.name in choices:
-                parameter.metavar = f"[{'|'.join(choices[parameter.name])}]"
+                vars(parameter)["help"] += f" One of: {', '.join(choices[parameter.name])}."
         options = {"fit": recipes.FIT_OPTIONS, "analyse": analyses.ANALYSIS_OPTIONS}
         if self.name in options:
             self.params[1:1] = _flags(options[self.name])

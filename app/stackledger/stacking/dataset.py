@@ -16,6 +16,8 @@ from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.options import choose
 from stackledger.stacking.parallel import sum_over_blocks
 
+KEYWORDS = (*ID_COLUMNS, *NUMBER_COLUMNS, "clusters", "groups")
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -42,7 +44,7 @@ class Dataset:
     unless `scale` says otherwise. Further keywords are `columns`, by their role:
 
     - those of `schemas.columns`, such as `row_weights` or `subjects`
-    - `attributes.NAME` and `offsets.MODEL`
+    - `attributes.NAME` and `offsets.MODEL`, which only `columns` can name
     - `clusters` and `groups`, as `Labels`: the rows that depend on each other, and their levels
     """
 
@@ -64,6 +66,9 @@ class Dataset:
         **more: Any,
     ) -> None:
         given = {**(columns or {}), **({} if y is None else {"y": y}), **more}
+        for role, column in more.items():
+            if role not in KEYWORDS or (role in ID_COLUMNS and isinstance(column, Labels)):
+                raise TypeError(f"{role!r} is no such column. Subjects as `Labels` are `clusters`.")
         present = {role: column for role, column in given.items() if column is not None}
         scale = scale or ("prediction" if "y" in present else "log_density")
         choose("scale", scale, CELL_TYPES, "for a matrix")

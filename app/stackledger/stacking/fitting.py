@@ -45,13 +45,13 @@ class Fit:
 def fit(data: Dataset | None, options: Recipe | BaseModel) -> Fit:
     """The weights that `options` give on `data`, by model, with their certificate.
 
-    `options` come from `resolve_options`, or are `Options` as stated. Only a method whose weights
-    are declared, `fixed` or `bma`, can do without data.
+    `options` come from `resolve_options`, or are `Options` as stated. Only resolved options of a
+    method whose weights are declared, `fixed` or `bma`, can do without data.
     """
     if data is not None:
         return Fitted(data, options).fit
     if not isinstance(options, Recipe) or not isinstance(options.method, DeclaredMethod):
-        raise InvalidInputError("These options need a matrix. Name one.")
+        raise InvalidInputError("These options need a matrix. Name one, or see `resolve_options`.")
     return Fit(Stack(options.method.declare()), None, None)
 
 

@@ -34,8 +34,6 @@ def apply_fit(store: Store, caller: Caller, fit_id: str, request: PredictionRequ
         raise InvalidInputError(f"`{mode}` needs `{min(missing)}` beside it.")
     if ignored := given - required - optional - {mode}:
         raise InvalidInputError(f"`{min(ignored)}` would be ignored with `{mode}`; leave it out.")
-    if request.groups is not None and fit.group_weights is None:
-        raise InvalidInputError("`groups` is for a fit with per-group weights (`by`).")
     check_model_names(request.models or [])
     return apply(fit, request, store.settings)
 

@@ -34,7 +34,8 @@ class Signature:
 
     @classmethod
     def of(cls, content: Dataset) -> "Signature":
-        return cls(content.cell_type.signature(content), content.cell_type, y=content.y)
+        cells, columns = content.cell_type, dict(zip(content.models, content.values.T, strict=True))
+        return cls(cells.signature(columns, content.outcomes), cells, y=content.y)
 
     @property
     def n_rows(self) -> int:

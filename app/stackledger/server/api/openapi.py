@@ -32,11 +32,9 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
         components["schemas"].pop(unused, None)
     components["schemas"]["Problem"] = Problem.model_json_schema()
     # Their types come from the registries, which the client's models cannot import.
-    results: Any = reduce(or_, (kind.result for kind in ANALYSES.values()))
-    for name, field, shape in (
-        ("Fit", "diagnostics", Diagnostics),
-        ("Analysis", "result", results),
-    ):
+    results = reduce(or_, (kind.result for kind in ANALYSES.values()))
+    shapes: dict[Any, Any] = {("Fit", "diagnostics"): Diagnostics, ("Analysis", "result"): results}
+    for (name, field), shape in shapes.items():
         described = TypeAdapter(shape | None).json_schema(ref_template=REF_TEMPLATE)
         components["schemas"] = described.pop("$defs") | components["schemas"]
         components["schemas"][name]["properties"][field] = described

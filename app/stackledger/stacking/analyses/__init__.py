@@ -23,7 +23,7 @@ MOST_PIECES = 250
 
 
 def resolve_analysis(kind: str, recipe: Recipe, *, n_rows: int, **options: Any) -> Analysis:
-    """Fill in the defaults, and refuse whatever would be ignored. None counts as not stated."""
+    """As `resolve_options` does for a fit. `recipe` is what that gave, and `n_rows` the data's."""
     chosen = choose("kind", kind, ANALYSES, "as an analysis")
     stated = {name: value for name, value in options.items() if value is not None}
     refuse_ignored(stated, chosen.model_fields, f"by `{kind}`")

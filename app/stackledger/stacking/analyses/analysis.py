@@ -28,7 +28,7 @@ class Analysis(OptionSet):
 
     result: ClassVar[type[Result]]
 
-    seed: Seed = Field(description="Else the fit's.")
+    seed: Seed = Field(description="The default seed is the fit's.")
 
     def under(self, recipe: Recipe, n_rows: int) -> Self:
         """Checked against the fit. By default an analysis refits the weights."""

@@ -4,15 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
-
-if TYPE_CHECKING:
-    from stackledger.stacking.dataset import Dataset
 
 # Squares of this, summed over any admitted number of rows, stay finite.
 MAX_MAGNITUDE = 1e100
@@ -44,12 +41,12 @@ class CellType(ABC):
         """The linear pool of working values, models x rows. It may overwrite `lines`."""
 
     @abstractmethod
-    def reference(self, data: "Dataset") -> Floats:
+    def reference(self, values: Floats, y: Floats) -> Floats:
         """For each row, what its working values are measured from."""
 
-    def signature(self, data: "Dataset") -> dict[str, Floats]:
-        """The columns by which the guard recognises a row, on this scale."""
-        return dict(zip(data.models, data.values.T, strict=True))
+    def signature(self, columns: dict[str, Floats], y: Floats) -> dict[str, Floats]:
+        """The columns by which the guard recognises a row, from those of the models."""
+        return columns
 
     def check(self, values: Floats, models: Sequence[str], locate: Callable[[int], str]) -> None:
         """NaN, a missing cell, passes here: where it is not allowed, reading has refused it."""

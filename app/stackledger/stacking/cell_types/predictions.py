@@ -1,12 +1,7 @@
 """A model's point prediction of the outcome. Weights average the predictions."""
 
-from typing import TYPE_CHECKING
-
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.cell_types.cell_type import CellType
-
-if TYPE_CHECKING:
-    from stackledger.stacking.dataset import Dataset
 
 OUTCOME = "\0y"  # In a signature. No model can have this name.
 
@@ -17,11 +12,11 @@ class Predictions(CellType):
     def pool(self, lines: Floats, weights: Floats) -> Floats:
         return weights @ lines
 
-    def reference(self, data: "Dataset") -> Floats:
-        return data.outcomes
+    def reference(self, values: Floats, y: Floats) -> Floats:
+        return y
 
-    def signature(self, data: "Dataset") -> dict[str, Floats]:
-        return super().signature(data) | {OUTCOME: data.outcomes}
+    def signature(self, columns: dict[str, Floats], y: Floats) -> dict[str, Floats]:
+        return columns | {OUTCOME: y}
 
 
 PREDICTION = Predictions(

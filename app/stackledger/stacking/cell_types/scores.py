@@ -2,16 +2,12 @@
 
 import math
 import sys
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.solvers.densities import LOG_FLOOR
-
-if TYPE_CHECKING:
-    from stackledger.stacking.dataset import Dataset
 
 
 class Scores(CellType):
@@ -25,8 +21,8 @@ class Scores(CellType):
         np.exp(lines.clip(LOG_FLOOR, 0.0, out=lines), out=lines)
         return np.asarray(top + np.log(lines.sum(axis=0)))
 
-    def reference(self, data: "Dataset") -> Floats:
-        top = data.values.max(axis=1)
+    def reference(self, values: Floats, y: Floats) -> Floats:
+        top = values.max(axis=1)
         return np.where(top > -np.inf, top, 0.0)
 
 

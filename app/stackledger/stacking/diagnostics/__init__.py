@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import BaseModel
 
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.baselines import baselines, contributions
@@ -21,10 +22,10 @@ from stackledger.stacking.recipes import Recipe
 
 
 @serial_blas
-def fit_and_diagnose(data: Dataset, recipe: Recipe) -> tuple[Fit, Diagnostics]:
+def fit_and_diagnose(data: Dataset, options: Recipe | BaseModel) -> tuple[Fit, Diagnostics]:
     """The fit, and what it tells its user."""
-    fitted = Fitted(data, recipe)
-    data, pooled = fitted.data, recipe.pooled()
+    fitted = Fitted(data, options)
+    data, recipe, pooled = fitted.data, fitted.recipe, fitted.recipe.pooled()
     totals = baselines(fitted)
     best = recipe.rule.best_column(data, np.array(list(totals.models.values())))
     copies = identical_columns(data.values, data.row_weights)

@@ -39,7 +39,7 @@ class Method(OptionSet):
     learns: ClassVar[bool] = True
     """Whether the values have a say in the weights."""
 
-    seed: Seed = Field(default=0, description="For whatever is random.")
+    seed: Seed = Field(default=0, description="The seed of whatever is random.")
 
     @abstractmethod
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution: ...

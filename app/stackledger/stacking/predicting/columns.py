@@ -44,7 +44,7 @@ def group_labels(stack: Stack, groups: Sequence[str] | None, n_rows: int) -> Lab
 
 def require_group_weights(stack: Stack) -> None:
     if not stack.levels:
-        raise InvalidInputError("This fit has no weights per group, so leave the groups out.")
+        raise InvalidInputError("This fit has no weights per group (`by`). Leave `groups` out.")
 
 
 def require_usable(

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import shared_among_copies
@@ -11,7 +12,7 @@ from stackledger.stacking.solvers.certificate import RELATIVE_TOLERANCE, Certifi
 from stackledger.stacking.solvers.constraints import Constraint
 from stackledger.stacking.solvers.least_squares import compress, constrained_least_squares
 
-MOST_STEPS = 200
+MOST_STEPS, AIM, LEAST_DELTA = 200, RELATIVE_TOLERANCE / 4, 1e-10
 # The curvature lent to a row beyond delta, as a share of that of the parabola above its loss.
 # It keeps a step finite where few rows are within delta, and shrinks as the steps succeed.
 MOST_LENT, LEAST_LENT = 1.0, 1e-5
@@ -21,10 +22,7 @@ class Huber(ScoringRule):
     name, label, seconds, can_tie = "huber", "Huber loss", (3e-3, 1e-7), True
 
     delta: float = Field(
-        default=1.0,
-        ge=1e-100,
-        le=1e100,
-        description="For loss=huber: the error, in y's units, beyond which the loss is linear.",
+        default=1.0, gt=0, le=1e100, description="For loss=huber: the error where it turns linear."
     )
 
     def loss(self, y: Floats, fitted: Floats) -> Floats:
@@ -40,33 +38,40 @@ class Huber(ScoringRule):
 
     def solve(self, data: Dataset, terms: Terms) -> Optimum:
         """Newton steps from least squares. Once the rows within delta are known, one is exact."""
-        constraint, lent, gap, steps = terms.constraint, MOST_LENT, np.inf, 0
+        constraint, lent, before, steps = terms.constraint, MOST_LENT, np.inf, 0
         weights = _least_squares(data, data.outcomes, data.mass, constraint)
-        sizes = self._gradient_sizes(data, weights)
+        if self.delta < LEAST_DELTA * np.median(np.abs(data.outcomes[data.mass > 0])):
+            raise InvalidInputError(
+                "`delta` is lost in y's rounding. Raise it, or use loss=absolute."
+            )
         while (steps := steps + 1) < MOST_STEPS:
             fitted = data.values @ weights
-            slopes, errors = self.slope(data.outcomes, fitted), np.abs(fitted - data.outcomes)
-            previous = gap
-            gap = constraint.residual(weights, data.mass * slopes @ data.values, sizes)
-            if gap <= 1e-13 or previous / 2 < gap <= RELATIVE_TOLERANCE / 4:
+            # Where y is far from zero, the gradient looks small well before the loss stops falling.
+            is_falling = (total := float(data.mass @ self.loss(data.outcomes, fitted))) < before
+            if not is_falling and self._optimality(data, weights, constraint)[1] < AIM:
                 break
-            bend = np.where(errors <= self.delta, 1.0, lent * self.delta / errors.clip(self.delta))
+            slopes, errors = self.slope(data.outcomes, fitted), np.abs(fitted - data.outcomes)
+            sizes = errors.clip(self.delta, 1e3 * (self.delta + np.median(errors)))
+            bend = np.where(errors <= self.delta, 1.0, lent * self.delta / sizes)
             target = _least_squares(data, fitted - slopes / bend, data.mass * bend, constraint)
             share = self._best_share(data, fitted, data.values @ (target - weights))
             weights = target if share == 1 else weights + share * (target - weights)
             lent = float(np.clip(lent * (0.1 if share > 0.5 else 4), LEAST_LENT, MOST_LENT))
+            before = min(before, total)
         weights = shared_among_copies(weights, data)
-        gradient = data.mass * self.slope(data.outcomes, data.values @ weights) @ data.values
-        gap = constraint.residual(weights, gradient, sizes)
+        gradient, gap = self._optimality(data, weights, constraint)
         certificate = Certificate(gap, RELATIVE_TOLERANCE, "kkt_residual", steps)
         return Optimum(weights, certificate, gradient, None)
 
-    def _gradient_sizes(self, data: Dataset, weights: Floats) -> Floats:
+    def _optimality(
+        self, data: Dataset, weights: Floats, limits: Constraint
+    ) -> tuple[Floats, float]:
         """A slope is at most delta, and carries the rounding of the prediction that it is from."""
-        terms = (np.abs(w * column) for w, column in zip(weights, data.values.T, strict=True))
-        magnitudes = sum(terms, np.abs(data.outcomes))
-        pulls = data.mass * (np.minimum(magnitudes, self.delta) + 1e-5 * magnitudes)
-        return np.array([pulls @ np.abs(column) for column in data.values.T])
+        gradient = data.mass * self.slope(data.outcomes, data.values @ weights) @ data.values
+        terms = sum(np.abs(w * column) for w, column in zip(weights, data.values.T, strict=True))
+        pulls = data.mass * (np.minimum(terms + np.abs(data.outcomes), self.delta) + 1e-5 * terms)
+        sizes = np.array([pulls @ np.abs(column) for column in data.values.T])
+        return gradient, limits.residual(weights, gradient, sizes)
 
     def _best_share(self, data: Dataset, fitted: Floats, change: Floats) -> float:
         """Of the step, by bisection: the loss is convex along it."""

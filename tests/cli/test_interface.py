@@ -9,11 +9,12 @@ from typing import get_args
 import pytest
 
 from stackledger.cli import options, upload
+from stackledger.cli.generated import QUICK
 from stackledger.domain.matrices.declaration import Declaration
 from stackledger.readers import ReadOptions
 from stackledger.schemas import common, matrices
 from stackledger.stacking import CELL_TYPES, SCORING_RULES
-from stackledger.stacking.analyses import ANALYSES
+from stackledger.stacking.analyses import ANALYSES, ANALYSIS_OPTIONS
 from stackledger.stacking.recipes import FIT_OPTIONS
 
 HEAVY = {"alembic", "dbos", "fastapi", "numpy", "polars", "pyarrow", "sqlalchemy", "starlette"}
@@ -41,6 +42,12 @@ def test_choices_are_the_apis():
         "UnitState": matrices,
     }.items():
         assert get_args(getattr(options, name)) == get_args(getattr(home, name))
+
+
+def test_the_flags_that_are_known_without_the_models_have_their_types():
+    for command, models in {"fit": FIT_OPTIONS, "analyse": ANALYSIS_OPTIONS}.items():
+        types = {name: str if option.choices else option.type for name, option in models.items()}
+        assert QUICK[command].items() <= types.items()
 
 
 def test_every_option_of_the_api_has_a_flag():

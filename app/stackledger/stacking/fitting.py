@@ -16,6 +16,7 @@ from stackledger.stacking.methods.stacking import StackedScores
 from stackledger.stacking.parallel import serial_blas
 from stackledger.stacking.recipes import Recipe, resolve_options
 from stackledger.stacking.scoring_rules.log_score import LogScore
+from stackledger.stacking.scoring_rules.rule import Terms
 from stackledger.stacking.solvers.certificate import Certificate
 from stackledger.stacking.solvers.densities import impossible_row
 
@@ -108,8 +109,8 @@ def stack_log_scores(
         raise InvalidInputError(
             f"`row_weights` must be {len(values)} finite, nonnegative numbers, not all zero."
         )
-    terms = StackedScores.of({"prior": prior}).terms
-    optimum = LogScore().solve(Dataset((), values, row_weights=mass), terms)
+    terms = Terms() if prior == 1 else StackedScores.of({"prior": prior}).terms
+    optimum = LogScore().solve(Dataset((), values, columns={"row_weights": mass}), terms)
     scores = optimum.combined()
     objective = float(scores.sum() if mass is None else scores @ mass)
     return LogScoreFit(optimum.weights, optimum.certificate.gap, objective)

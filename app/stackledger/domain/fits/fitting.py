@@ -32,7 +32,7 @@ from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 from stackledger.storage.schema import fits
 
-Solution = tuple[stacking.Fit, stacking.Diagnostics | None]
+Diagnosed = tuple[stacking.Fit, stacking.Diagnostics | None]
 
 VERSIONS = {
     "stackledger": stackledger.__version__,
@@ -89,7 +89,7 @@ def _expected_spending(
 
 def _solve(
     store: Store, plan: Plan, matrix: StoredMatrix | None, spent: list[HeldUnits]
-) -> Solution:
+) -> Diagnosed:
     if matrix is None:
         return stacking.fit(None, plan.recipe), None
     with store.heavy_slot(matrix.n_bytes):
@@ -113,7 +113,7 @@ def _record(
     request: FitRequest,
     plan: Plan,
     matrix: StoredMatrix | None,
-    solution: Solution,
+    solution: Diagnosed,
     spent: list[HeldUnits],
 ) -> Fit:
     result, diagnostics = solution

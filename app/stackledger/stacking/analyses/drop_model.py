@@ -8,7 +8,7 @@ from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Number
 from stackledger.stacking.analyses.analysis import Analysis, Result
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.fitting import Fitted
+from stackledger.stacking.fitting import Fit, fit
 from stackledger.stacking.recipes import Recipe
 from stackledger.wording import figure
 
@@ -42,11 +42,11 @@ class DropModel(Analysis):
         return len(data.models), recipe.seconds(data)
 
     def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
-        whole = Fitted(data, recipe)
-        return [asdict(_without(whole, data.models[column])) for column in tasks]
+        whole = fit(data, recipe)
+        return [asdict(_without(data, recipe, whole, data.models[column])) for column in tasks]
 
     def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> DropModelResult:
-        whole, label = Fitted(data, recipe), recipe.rule.label
+        whole, label = fit(data, recipe), recipe.rule.label
         models = {m: WithoutModel(**record) for m, record in zip(data.models, records, strict=True)}
         model = max(models, key=lambda name: models[name].loss or 0.0)
         if essential := [name for name in models if models[name].reason]:
@@ -58,21 +58,21 @@ class DropModel(Analysis):
             )
         else:
             summary = f"Dropping any one model leaves the in-sample {label} no worse."
-        return DropModelResult(summary, whole.fit.weights, whole.objective, models)
+        return DropModelResult(summary, whole.weights, whole.objective or 0.0, models)
 
 
-def _without(whole: Fitted, dropped: str) -> WithoutModel:
-    others = [model for model in whole.data.models if model != dropped]
+def _without(data: Dataset, recipe: Recipe, whole: Fit, dropped: str) -> WithoutModel:
+    others = [model for model in data.models if model != dropped]
     if not others:
         return WithoutModel(reason="It is the only model.")
     # An optimum that does not use the model is also the optimum without it.
-    is_unused = whole.recipe.method.terms and dropped not in whole.fit.stack.needed_models
+    is_unused = recipe.method.terms and dropped not in whole.stack.needed_models
     try:
-        refit = whole if is_unused else Fitted(whole.data.take_models(others), whole.recipe)
+        refit = whole if is_unused else fit(data.take_models(others), recipe)
     except InvalidInputError as error:
         return WithoutModel(reason=error.detail)
-    loss, weights = whole.rule.sign * (whole.objective - refit.objective) + 0.0, refit.fit.weights
+    loss = recipe.rule.sign * ((whole.objective or 0.0) - (refit.objective or 0.0)) + 0.0
     if len(others) > MOST_LISTED_WEIGHTS:
-        others = sorted(others, key=lambda model: -abs(weights[model]))[:MOST_LISTED_WEIGHTS]
-    listed = {model: weights[model] for model in others}
+        others = sorted(others, key=lambda model: -abs(refit.weights[model]))[:MOST_LISTED_WEIGHTS]
+    listed = {model: refit.weights[model] for model in others}
     return WithoutModel(listed, refit.objective, None if math.isnan(loss) else loss)

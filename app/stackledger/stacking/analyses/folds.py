@@ -17,7 +17,7 @@ from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.paired import paired_difference
+from stackledger.stacking.paired import Paired, paired_difference
 from stackledger.stacking.recipes import Recipe
 from stackledger.stacking.resampling import deal_folds
 
@@ -82,7 +82,7 @@ class FoldedAnalysis(Analysis):
 
         return held_out_scores
 
-    def difference(self, data: Dataset, first: Floats | None, second: Floats | None) -> Any:
+    def difference(self, data: Dataset, first: Floats | None, second: Floats | None) -> Paired:
         if first is None or second is None:
-            return ()
+            return Paired(None, None, None)
         return paired_difference(first, second, data.units, self.level)

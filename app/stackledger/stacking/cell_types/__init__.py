@@ -6,9 +6,7 @@ from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.cell_types.predictions import PREDICTION
 from stackledger.stacking.cell_types.scores import DENSITY, LOG_DENSITY, MINUS_TWO_LOG
 
-CELL_TYPES: dict[str, CellType] = {
-    cell_type.scale: cell_type for cell_type in (LOG_DENSITY, DENSITY, MINUS_TWO_LOG, PREDICTION)
-}
+CELL_TYPES = {each.scale: each for each in (LOG_DENSITY, DENSITY, MINUS_TWO_LOG, PREDICTION)}
 
 if TYPE_CHECKING:
     Scale = str

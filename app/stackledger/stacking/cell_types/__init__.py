@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.cell_types.predictions import PREDICTION
 from stackledger.stacking.cell_types.scores import DENSITY, LOG_DENSITY, MINUS_TWO_LOG
 

@@ -105,3 +105,26 @@ def test_several_models_by_several_folds():
     table = read(files, model_names=("A", "B", "A", "B"))
     assert (table.models, table.values.tolist()) == (("A", "B"), VALUES)
     assert table.report.combine == "append_and_join"
+
+
+IN_TWO_ORDERS = {"a": "day,A\nmon,-1.5\ntue,-2.5\n", "b": "day,B\ntue,-4.5\nmon,-3.5\n"}
+
+
+def test_labels_that_disagree_stop_a_join_by_position():
+    assert "column 'day' differs between the files" in refusal(IN_TWO_ORDERS, combine="join")
+
+
+def test_such_labels_can_be_named_as_the_id():
+    assert (
+        read(IN_TWO_ORDERS, combine="join", observation_column=("day",)).values.tolist() == VALUES
+    )
+
+
+def test_such_labels_can_be_ignored():
+    table = read(IN_TWO_ORDERS, combine="join", ignore=("day",))
+    assert table.values.tolist() == [[-1.5, -4.5], [-2.5, -3.5]]
+
+
+def test_a_label_for_each_whole_file_does_not_stop_it():
+    files = {"a": "run,A\nx,-1.5\nx,-2.5\n", "b": "run,B\nz,-3.5\nz,-4.5\n"}
+    assert read(files, combine="join").values.tolist() == VALUES

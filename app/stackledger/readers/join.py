@@ -22,6 +22,7 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
     if len(tables) == 1:
         return tables[0]
     first, fields = tables[0], shared_id_fields(tables)
+    distinct = False
     if fields:
         keys = row_keys(first, fields)
         distinct = keys.n_unique() == len(keys)
@@ -35,6 +36,14 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
     values = np.empty((first.n_rows, len(models)), order="F")
     np.concatenate([table.values for table in tables], axis=1, out=values)
     attributes, differing = _common_attributes(tables)
+    for name in () if distinct else differing:
+        # One label for a whole file describes its model, and says nothing of the rows.
+        if any(t.attributes[name].n_unique() > 1 for t in tables if name in t.attributes):
+            raise InvalidInputError(
+                f"Rows cannot be matched by position: column {quoted(name)} differs between the "
+                "files. Name the columns that identify a row in `observation_column`; or, if the "
+                "rows are in one order, name this one in `ignore`."
+            )
     report = merge_readings([table.report for table in tables])
     notes = [f"Column {quoted(name)} differs between models and is left out." for name in differing]
     if not fields:

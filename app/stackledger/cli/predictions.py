@@ -64,9 +64,9 @@ def predict(
 def _read(path: Path, fit: "Fit") -> "Table":
     """A model without weight is not read, so it may be absent or empty."""
     from stackledger.readers import Source, read_named_columns
+    from stackledger.stacking.combiners import combiner_of
 
-    vectors = [fit.weights, *(fit.group_weights or {}).values()]
-    needed = {model for weights in vectors for model in weights if weights[model]} or {*fit.models}
+    needed = {*(combiner_of(fit).needed_models or fit.models)}
     try:
         with path.open("rb") as file:
             return read_named_columns(Source(path.name, file), needed, {*fit.models} - needed)

@@ -22,7 +22,6 @@ from stackledger.schemas.common import INFINITIES, RequestBody
 from stackledger.wording import listing
 
 Choice = TypeVar("Choice")
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Option(NamedTuple):

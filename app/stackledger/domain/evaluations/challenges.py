@@ -44,8 +44,9 @@ class Challenging(GuardedScoring[float, Challenge]):
         """Under the defender's loss, or a challenger could win by changing the game."""
         challenger, defender = admission.fits
         data, rule = dataset_for(defender, test), recipe_of(defender).rule
-        require_scorable(data, combiner_of(defender), rule)
-        return chance_of_gain(data, rule, combine(challenger, test), combine(defender, test))
+        combiner = combiner_of(defender)
+        require_scorable(data, combiner, rule)
+        return chance_of_gain(data, rule, combine(challenger, test), combiner.combine(data))
 
     def record(self, chain: LockedChain, admission: Admission, outcome: Outcome[float]) -> str:
         record = ChallengeRecord(

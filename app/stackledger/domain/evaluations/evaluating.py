@@ -42,10 +42,10 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
 
     def score(self, admission: Admission, test: Dataset) -> _Scores:
         fit, *rivals = admission.fits
-        data, rule = dataset_for(fit, test), recipe_of(fit).rule
+        data, combiner, rule = dataset_for(fit, test), combiner_of(fit), recipe_of(fit).rule
         result = stacking.evaluate(
             data,
-            combiner_of(fit),
+            combiner,
             rule,
             fit_models=tuple(fit.models),
             best_model=fit.best_model,
@@ -53,7 +53,7 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
         )
         sizes, totals = [int(batch.scored.sum()) for batch in admission.batches], [result.score]
         if len(sizes) > 1:
-            by_row = rule.row_scores(data, combine(fit, test))
+            by_row = rule.row_scores(data, combiner.combine(data))
             totals = np.add.reduceat(by_row, np.cumsum([0, *sizes[:-1]])).tolist()
         return result, [
             BatchScore(matrix_id=batch.test.id, n_rows=n_rows, score=total)

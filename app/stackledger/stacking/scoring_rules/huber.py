@@ -39,11 +39,11 @@ class Huber(ScoringRule):
     def solve(self, data: Dataset, terms: Terms) -> Optimum:
         """Newton steps from least squares. Once the rows within delta are known, one is exact."""
         constraint, lent, before, steps = terms.constraint, MOST_LENT, np.inf, 0
-        weights = _least_squares(data, data.outcomes, data.mass, constraint)
         if self.delta < LEAST_DELTA * np.median(np.abs(data.outcomes[data.mass > 0])):
             raise InvalidInputError(
                 "`delta` is lost in y's rounding. Raise it, or use loss=absolute."
             )
+        weights = _least_squares(data, data.outcomes, data.mass, constraint)
         while (steps := steps + 1) < MOST_STEPS:
             fitted = data.values @ weights
             # Where y is far from zero, the gradient looks small well before the loss stops falling.

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from stackledger.schemas import analyses, audit, evaluations, fits, ledger, matrices, registry
+from stackledger.schemas import (
+    analyses,
+    comparisons,
+    evaluations,
+    fits,
+    ledger,
+    matrices,
+    registry,
+)
 
 
 class Readable:
@@ -35,7 +43,7 @@ class FitSummary(Readable, fits.FitSummary): ...
 class Fit(FitSummary, fits.Fit): ...
 
 
-class FitComparison(Readable, audit.FitComparison): ...
+class FitComparison(Readable, comparisons.FitComparison): ...
 
 
 class Reproduction(Readable, fits.Reproduction): ...

@@ -1,39 +1,16 @@
-"""Views that gather several records: comparisons, lineage and exports."""
+"""Views that gather several records: lineage and exports."""
 
 from datetime import datetime
-from typing import Any
 
 from pydantic import Field
 
 from stackledger.schemas.analyses import Analysis
-from stackledger.schemas.common import Number, Response
+from stackledger.schemas.common import Response
 from stackledger.schemas.evaluations import Evaluation
-from stackledger.schemas.fits import Fit, FitSummary
+from stackledger.schemas.fits import Fit
 from stackledger.schemas.ledger import Entry, Head
 from stackledger.schemas.matrices import Matrix
 from stackledger.schemas.registry import Standing
-
-
-class WeightChange(Response):
-    first: float | None
-    second: float | None
-    difference: float = Field(description="Second minus first; an absent model counts as 0")
-
-
-class Change(Response):
-    first: Any
-    second: Any
-
-
-class FitComparison(Response):
-    first: FitSummary
-    second: FitSummary
-    weights: dict[str, WeightChange]
-    max_weight_difference: float
-    options: dict[str, Change] = Field(description="Only those that differ")
-    same_data: bool
-    data: dict[str, Change] = Field(description="Only what differs")
-    objective_difference: Number | None = Field(description="Where the objectives are comparable")
 
 
 class Registration(Response):

@@ -7,8 +7,8 @@ from typing import Any
 from stackledger.client.display.analysis_tables import result_table
 from stackledger.client.display.summary import ShownTable, Summary, cell_text
 from stackledger.schemas.analyses import Analysis
-from stackledger.schemas.audit import FitComparison
 from stackledger.schemas.columns import FILE_OPTIONS
+from stackledger.schemas.comparisons import FitComparison
 from stackledger.schemas.evaluations import Challenge, Evaluation
 from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.schemas.ledger import Verification

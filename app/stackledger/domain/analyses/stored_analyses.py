@@ -7,8 +7,9 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.applying import recipe_of
 from stackledger.domain.fits.plan import require_replicates
-from stackledger.domain.fits.stored_fits import find_fit, recipe_of
+from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.errors import BusyError, InvalidInputError
 from stackledger.schemas.analyses import Analysis, Failure

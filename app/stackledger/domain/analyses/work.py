@@ -7,7 +7,8 @@ from typing import Any
 from stackledger import stacking
 from stackledger.domain.access.caller import LOCAL_ADMIN
 from stackledger.domain.analyses import stored_analyses
-from stackledger.domain.fits.stored_fits import find_fit, recipe_of, stacking_set_of
+from stackledger.domain.fits.applying import recipe_of, stacking_set_of
+from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.stacking import analyses
 from stackledger.stacking.analyses.analysis import Analysis

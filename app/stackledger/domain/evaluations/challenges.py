@@ -7,7 +7,7 @@ from sqlalchemy import select
 from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.domain.evaluations.stored_evaluations import facets_of
-from stackledger.domain.fits.stored_fits import combine, dataset_for, recipe_of
+from stackledger.domain.fits.applying import combine, dataset_for, recipe_of
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.budgets import funding_of, require_budget
 from stackledger.domain.guard.history import Histories

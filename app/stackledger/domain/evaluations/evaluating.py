@@ -8,7 +8,7 @@ from stackledger import stacking
 from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.domain.evaluations.stored_evaluations import read_evaluation
-from stackledger.domain.fits.stored_fits import combine, dataset_for, recipe_of
+from stackledger.domain.fits.applying import combine, dataset_for, recipe_of
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.budgets import answers_before
 from stackledger.domain.guard.history import Histories

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from stackledger.domain.access import Caller
-from stackledger.domain.fits.stored_fits import find_fit, recipe_of
-from stackledger.schemas.audit import Change, FitComparison, WeightChange
+from stackledger.domain.fits.applying import recipe_of
+from stackledger.domain.fits.stored_fits import find_fit
+from stackledger.schemas.comparisons import Change, FitComparison, WeightChange
 from stackledger.schemas.fits import FitSummary
 from stackledger.storage import Store
 

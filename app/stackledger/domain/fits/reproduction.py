@@ -4,8 +4,9 @@ import math
 
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.applying import recipe_of, stacking_set_of
 from stackledger.domain.fits.fitting import VERSIONS
-from stackledger.domain.fits.stored_fits import find_fit, recipe_of, stacking_set_of
+from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.storage import Store

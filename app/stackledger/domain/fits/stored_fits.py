@@ -5,15 +5,10 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, Row
 
-from stackledger import stacking
 from stackledger.domain.access import Caller
-from stackledger.domain.matrices.labels import ready_to_fit
 from stackledger.schemas.common import Page
 from stackledger.schemas.fits import Fit, FitSummary
 from stackledger.schemas.queries import FitQuery
-from stackledger.stacking import Dataset
-from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 from stackledger.storage.schema import fits
 from stackledger.storage.search import search_page
@@ -45,22 +40,3 @@ def list_fits(store: Store, caller: Caller, query: FitQuery) -> Page[FitSummary]
         rows, cursor = search_page(connection, fits, [fits.c.document], query, facets)
     items = [FitSummary.model_validate_json(row.document) for row in rows]
     return Page[FitSummary](items=items, next_cursor=cursor)
-
-
-def recipe_of(fit: FitSummary) -> stacking.Recipe:
-    return stacking.resolve_options(fit.kind, fit.models, **fit.provenance.options)
-
-
-def stacking_set_of(fit: FitSummary, content: Dataset) -> Dataset:
-    return dataset_for(fit, content.take_models(fit.models))
-
-
-def combine(fit: FitSummary, content: Dataset) -> Floats:
-    """The fit's forecast for each row, on the working scale."""
-    return combiner_of(fit).combine(dataset_for(fit, content))
-
-
-def dataset_for(fit: FitSummary, content: Dataset) -> Dataset:
-    """With the groups that the fit has weights for."""
-    by = combiner_of(fit).needed_attribute
-    return ready_to_fit(content, fit.unit, by, fit.group_weights or ())

@@ -5,8 +5,9 @@ from fastapi import Query, Request, Response
 from stackledger.domain.audit import lineage
 from stackledger.domain.fits import comparison, fitting, prediction, reproduction, stored_fits
 from stackledger.domain.fits.requests import FitRequest, PredictionRequest
-from stackledger.schemas.audit import FitComparison, FitExport, Lineage
+from stackledger.schemas.audit import FitExport, Lineage
 from stackledger.schemas.common import Page
+from stackledger.schemas.comparisons import FitComparison
 from stackledger.schemas.fits import Fit, FitSummary, Prediction, Reproduction
 from stackledger.schemas.queries import FitQuery
 from stackledger.server.api.exports import CSV_TOO, reply_with_list

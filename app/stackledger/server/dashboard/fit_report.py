@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stackledger import stacking
-from stackledger.domain.fits.stored_fits import recipe_of
+from stackledger.domain.fits.applying import recipe_of
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.analyses import Analysis
 from stackledger.schemas.audit import Lineage

@@ -38,6 +38,14 @@ DENSITY = Scores(
     to_working=np.errstate(divide="ignore")(lambda values: np.log(values)),
     from_working=np.exp,
 )
+MINUS_LOG = Scores(
+    "minus_log",
+    "\N{MINUS SIGN}log density",
+    "Minus a log density is +inf, or within 1e100.",
+    impossible=math.inf,
+    to_working=np.negative,
+    from_working=np.negative,
+)
 MINUS_TWO_LOG = Scores(
     "minus_two_log",
     "\N{MINUS SIGN}2 log-likelihood",

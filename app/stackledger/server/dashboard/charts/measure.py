@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stackledger.domain.fits.stored_fits import recipe_of
+from stackledger.domain.fits.applying import recipe_of
 from stackledger.schemas.fits import FitSummary
 from stackledger.server.dashboard.formats import Numeric, as_float
 

@@ -97,6 +97,10 @@ class ImplausibleTestSetError(RefusedError):
     code, title = "implausible-test-set", "The test set does not look like the stacking set"
 
 
+class ImplausibleScaleError(RefusedError):
+    code, title = "implausible-scale", "The values do not seem to be on this scale"
+
+
 class SupersededError(RefusedError):
     code, title = "superseded", "A corrected test set has taken its place"
 

@@ -55,7 +55,7 @@ def test_a_provenance_value_may_hold_an_equals_sign(run, fit):
 
 
 def test_an_evaluation_gives_a_verdict_and_opens_the_test_set(run, sealed, evaluation):
-    assert "The stack scored better" in run("show", evaluation).stdout
+    assert "Better than the best" in run("show", evaluation).stdout
     assert "opened" in run("show", sealed).stdout
 
 

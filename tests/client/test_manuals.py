@@ -14,7 +14,7 @@ from tests.client.fixtures import REMIFENTANIL, code_blocks
 def test_the_python_lines(client, monkeypatch, capsys):
     monkeypatch.chdir(REMIFENTANIL)
     exec(code_blocks("client.md", "python"), {})
-    assert "The stack scored better than cmt3_lognormal" in capsys.readouterr().out
+    assert "Better than the best single model (cmt3_lognormal)" in capsys.readouterr().out
     assert client.lookup("pk", "champion").version == 1
 
 
@@ -23,7 +23,7 @@ def test_the_shell_lines(client, monkeypatch):
     script = ["bash", "-ec", code_blocks("client.md", "bash")]
     done = subprocess.run(script, cwd=REMIFENTANIL, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
-    assert "The stack scored better" in done.stdout
+    assert "Better than the best" in done.stdout
     assert done.stderr.startswith("would-spend-test-set: ")
 
 

@@ -171,7 +171,7 @@ def test_the_lines_to_copy_run_as_they_are(live, tmp_path):
     fit = live.declare({"it's $(touch made)": 0.5, 'a "b"\\': 0.5})
     live.register("dosing", fit)
     pages = [page_of(live, fit), visit(live, "/registry/dosing", project=live.project)]
-    for page, answer in zip(pages, ['"values":[1.0]', '"version":1'], strict=True):
+    for page, answer in zip(pages, ['"values":[0.0]', '"version":1'], strict=True):
         python, shell = (snippet.one("code").raw_text for snippet in page.all("figure"))
         variables = {}
         exec(python, variables)
@@ -181,3 +181,41 @@ def test_the_lines_to_copy_run_as_they_are(live, tmp_path):
         run = subprocess.run(shell, shell=True, cwd=tmp_path, env=environment, capture_output=True)
         assert answer in run.stdout.decode()
     assert not any(tmp_path.iterdir())
+
+
+def test_weights_per_level_show_wherever_the_pooled_ones_do(live):
+    values = scores(1, 40, 2) - 4 * (np.arange(40)[:, None] % 2 != [0, 1])
+    matrix = live.upload(values, attributes={"band": ["low", "high"] * 20})
+    pooled, grouped = live.fit(matrix), live.fit(matrix, by="band", shrinkage=0)
+    live.register("dosing", grouped)
+    entry = visit(live, "/registry/dosing", project=live.project)
+    assert entry.all("table", "weight-grid")[1].rows() == {
+        "m0": ["0", "1.000"],
+        "m1": ["1.000", "0"],
+    }
+    comparison = visit(live, f"/compare?fit={pooled['id']}&fit={grouped['id']}").text
+    assert "over these and every level, is 0.5" in comparison
+    assert "Weights where band=low" in comparison
+    variables = {}
+    exec(page_of(live, grouped).all("figure")[0].one("code").raw_text, variables)
+    variables["client"].close()
+    assert (variables["groups"], variables["weights"]) == (["high"], grouped["group_weights"])
+
+
+def test_pages_name_the_measure_that_was_fitted(api):
+    def upload(seed, role):
+        values = np.exp(scores(seed, 40, 3) / 4)
+        return api.upload(values[:, 1:], role, scale="prediction", y=values[:, 0])
+
+    matrix = upload(1, "stacking")
+    assert "Local only" in page_of(api, api.fit(matrix, loss="gamma")).text
+    shifted = api.fit(matrix, intercept=True)
+    api.register("claims", shifted)
+    entry = visit(api, "/registry/claims", project=api.project)
+    assert f"The intercept is {abs(shifted['intercept']):.3f}" in entry.text.replace(
+        "\N{MINUS SIGN}", ""
+    )
+    evaluation = api.evaluate(api.fit(matrix, loss="pinball", quantile=0.9), upload(2, "test"))
+    text = visit(api, f"/evaluations/{evaluation['id']}").text
+    assert "RMSE" not in text
+    assert f"{evaluation['metrics']['share_below']:.1%} the aim is 90%" in text

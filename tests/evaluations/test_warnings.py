@@ -186,3 +186,8 @@ def test_an_old_evaluation_on_rows_that_may_be_shared_is_undecided(tmp_path):
     with Deployment("sqlite", tmp_path) as deployment:
         (evaluation,) = Service(deployment.app().http, "repeating").items("/v1/evaluations")
     assert "the very same numbers" in message_of(evaluation, "overlap-undecided")
+
+
+def test_row_weights_on_the_test_set_alone(api, fit):
+    evaluation = api.evaluate(fit, api.upload(scores(2), "test", row_weights=range(1, 31)))
+    assert "the stacking set has none" in message_of(evaluation, "fitted-without-row-weights")

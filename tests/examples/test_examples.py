@@ -34,7 +34,7 @@ def test_the_demo_runs_twice_on_its_own_data(tmp_path, monkeypatch):
 
 
 def test_pk_subjects():
-    assert "The stack scored better" in run_script("pk_subjects.py")
+    assert "Better than the best" in run_script("pk_subjects.py")
 
 
 def test_claim_frequency(example, client):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.harness import scores
+from tests.reference import ROOT
 from tests.warning_codes import codes, codes_in_source, codes_with_a_scenario, message_of
 
 
@@ -21,7 +22,10 @@ def specialists(n_rows, n_models):
 
 
 def test_every_finding_has_a_scenario():
-    assert codes_in_source("stacking") == codes_with_a_scenario(__file__)
+    in_source = codes_in_source("stacking") | codes_in_source("domain.fits")
+    assert in_source == codes_with_a_scenario(__file__) | {"unseen-levels"}  # That is in use.
+    manual = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+    assert [code for code in in_source if f"`{code}`" not in manual] == []
 
 
 def test_models_that_are_each_needed_on_many_units_give_no_finding(api):
@@ -30,7 +34,9 @@ def test_models_that_are_each_needed_on_many_units_give_no_finding(api):
 
 def test_a_constant_missing_from_one_model_is_a_scale_mismatch(api):
     a, b, c = (np.random.default_rng(0).normal(-20, 0.001, (40, 3)) + scores(1, 40, 1)).T
-    fit = api.fit(upload(api, {"A": a, "B": b + 6.91, "C": c}, "log_density"))
+    matrix = upload(api, {"A": a, "B": b + 6.91, "C": c}, "log_density")
+    fit = api.fit(matrix, confirm={"reason": "B is that good"})
+    assert message_of(fit, "confirmed-implausible").endswith("B is that good")
     message = message_of(fit, "scale-mismatch")
     assert re.search("of 'B' exceeds that of ('A', 'C'|'C', 'A') on 100% of subjects", message)
     assert "by about 6.91:" in message
@@ -107,3 +113,42 @@ def test_units_are_few_below_twenty_or_five_for_each_model(api, n_models, enough
 def test_many_records_of_three_subjects_are_few_units(api):
     matrix = api.upload(specialists(60, 2), unit="observation", subjects=["x", "y", "z"] * 20)
     assert "only 3 independent subjects" in message_of(api.fit(matrix), "few-units")
+
+
+def test_positive_log_densities_whose_shape_proves_nothing_are_doubted(api):
+    fit = api.fit(upload(api, {"A": [3.1, 5.3, 3.2], "B": [5.3, 3.1, 5.2]}, "log_density"))
+    assert "`minus_log`" in message_of(fit, "positive-log-densities")
+
+
+def test_a_zero_of_the_best_model_is_named(api):
+    columns = {"good": [0.9] * 99 + [0], "weak": [0.5] * 100, "patchy": [0.95] * 90 + [0] * 10}
+    message = message_of(api.fit(upload(api, columns)), "best-model-rules-out-rows")
+    assert message.startswith("'good' gives zero probability to 1 of 100 rows, first to row 100,")
+
+
+@pytest.mark.parametrize("of_m1", [{"n_above": 6, "max": 1.2}, [0.2, 0.9] * 6])
+def test_a_weighted_model_with_high_pareto_k_is_named(api, of_m1):
+    values = np.c_[specialists(12, 2), np.full(12, -30.0) + scores(2, 12, 1)[:, 0] * 9]
+    stated = {"pareto_k": {"m0": {"n_above": 0}, "m1": of_m1, "m2": {"n_above": 12}}}
+    fit = api.fit(api.upload(values, provenance=stated))
+    assert "(6 for 'm1')" in message_of(fit, "high-pareto-k")
+
+
+@pytest.mark.parametrize("stated", ["none", [1], {"m0": "high"}, {"m0": {"n_above": None}}])
+def test_other_provenance_of_that_name_is_passed_over(api, stated):
+    assert (
+        api.fit(api.upload(specialists(200, 4), provenance={"pareto_k": stated}))["warnings"] == []
+    )
+
+
+def test_labels_that_are_taken_for_one_level_are_named(api):
+    labels = {"attributes": {"band": ["VLBW", "vlbw", "1", "1.0"] * 10}}
+    fit = api.fit(api.upload(specialists(40, 2), **labels), by="band")
+    assert list(fit["group_weights"]) == ["1", "VLBW"]
+    assert "'VLBW', 'vlbw' of 'band' are taken for one level." in message_of(fit, "levels-merged")
+
+
+def test_a_gamma_fit_is_only_a_local_optimum(api):
+    matrix = upload(api, {"A": [1, 2, 3, 4], "B": [2, 2, 2, 2]}, "prediction", y=[1, 3, 2, 3])
+    scopes = [api.fit(matrix, loss=loss)["certificate"]["scope"] for loss in ("gamma", "poisson")]
+    assert scopes == ["local", "global"]

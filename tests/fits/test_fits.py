@@ -176,7 +176,7 @@ def test_objectives_under_two_deltas_are_not_compared(api):
 def test_rounding_is_no_win_over_identical_models(api):
     fit = api.fit(api.upload(np.repeat(scores(1, 30, 1), 3, axis=1)))
     evaluation = api.evaluate(fit, api.upload(np.repeat(scores(2, 300, 1), 3, axis=1), "test"))
-    assert "the same as" in evaluation["verdict"]
+    assert "is level with m0" in evaluation["verdict"]
     assert {comparison["difference"] for comparison in evaluation["comparisons"]} == {0}
 
 

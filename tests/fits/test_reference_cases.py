@@ -60,8 +60,10 @@ def test_remifentanil_in_another_form_keeps_its_weights(api, file, fields):
     assert not [w for w in fit["warnings"] if "scale" in w["code"]]
 
 
-def test_remifentanil_without_its_jacobian_is_flagged(api):
-    fit = api.fit(api.upload_files(DATA / "pk_remifentanil/stacking_missing_jacobian.csv"))
+def test_remifentanil_without_its_jacobian_is_stopped(api):
+    matrix = api.upload_files(DATA / "pk_remifentanil/stacking_missing_jacobian.csv")
+    assert api.try_fit(matrix).json()["code"] == "implausible-scale"
+    fit = api.fit(matrix, confirm={"reason": "to see the harm"})
     reference = expected("pk_remifentanil")["stacking_missing_jacobian"]
     assert fit["weights"] == approx(reference["weights"], abs=1e-6)
     assert [w for w in fit["warnings"] if "scale" in w["code"]]

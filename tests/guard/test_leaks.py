@@ -17,7 +17,7 @@ def test_the_honest_score_of_phenobarb(api):
     test = phenobarb(api, "test", "test", cohort="PHENO-01")
     fit = api.fit(phenobarb(api, "stacking", cohort="PHENO01"), models=PHENOBARB_FIVE)
     assert api.evaluate(fit, test)["score"] == approx(-151.86, abs=0.005)
-    assert api.standing(fit)["summary"] == "Evaluated on an untouched test set: look 1 of 1."
+    assert api.standing(fit)["summary"].endswith("Evaluated on an untouched test set: look 1 of 1.")
 
 
 @pytest.mark.parametrize("cohort", ["PHENO01", "POOLED"])
@@ -140,7 +140,7 @@ def test_untouched_is_said_only_where_ids_were_compared(api, stacking_ids, test_
     evaluation = api.evaluate(fit, api.upload(scores(2), "test", **test_ids))
     assert (evaluation["checks"], evaluation["warnings"][0]["code"]) == (["values"], "no-ids")
     summary = api.standing(fit)["summary"]
-    assert summary == "Evaluated on a test set (ids were not compared): look 1 of 1."
+    assert summary.endswith("Evaluated on a test set (ids were not compared): look 1 of 1.")
 
 
 def test_declared_weights_are_not_vouched_for(api):

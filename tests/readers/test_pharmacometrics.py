@@ -65,3 +65,31 @@ def test_files_of_one_name_need_model_names():
     files = {"w1/individualLL.txt": MONOLIX, "w2/individualLL.txt": MONOLIX}
     assert "`model_names`" in refusal(files, **DECLARED)
     assert read(files, model_names=("w1", "w2"), **DECLARED).models == ("w1", "w2")
+
+
+def test_a_hand_coded_likelihood_keeps_its_own_count(api):
+    """Student's t fits better by 0.2 for each record, and normal OBJ looks better by 0.72."""
+    n_obs = {subject: 1 + subject % 4 for subject in range(1, 13)}
+    normal = phi([(i, n * (5 + i / 7 - math.log(2 * math.pi))) for i, n in n_obs.items()])
+    student = phi([(i, n * (4.6 + i / 7)) for i, n in n_obs.items()], "Laplacian Conditional")
+    runs = [("normal.phi", normal.encode()), ("t.phi", student.encode())]
+    alike = "ID,n_obs\n" + "".join(f"{i},{n}\n" for i, n in n_obs.items())
+    for counts in ([], [("n.csv", alike.encode())]):
+        assert "'n_obs:t'" in api.try_upload_files(*runs, *counts, **DECLARED).json()["detail"]
+    apart = "ID,n_obs,n_obs:t\n" + "".join(f"{i},{n},0\n" for i, n in n_obs.items())
+    matrix = api.upload_files(*runs, ("n.csv", apart.encode()), **DECLARED)
+    fit = api.fit(matrix, confirm={"reason": "made to differ by a constant"})
+    assert fit["weights"] == {"normal": 0, "t": 1}
+
+
+@pytest.mark.parametrize(
+    ("counts", "word"),
+    [("ID,n_obs,n_obs:rnu\n7,1,1\n3,2,2\n", "'rnu'"), ("ID,n_obs:a\n7,1\n3,2\n", "for 'b'")],
+)
+def test_counts_must_match_the_runs(counts, word):
+    assert word in refusal({"a.phi": RUN, "b.phi": RUN, "n.csv": counts}, **DECLARED)
+
+
+def test_without_counts_the_note_says_when_the_constant_matters():
+    (note,) = read({"a.phi": RUN, "b.phi": RUN}, **DECLARED).report.notes
+    assert "hand-coded likelihood or M3" in note

@@ -66,7 +66,7 @@ def test_the_interval_is_a_paired_t_interval_over_subjects():
     wanted = 8 * np.array(stats.ttest_rel(*totals.T).confidence_interval())
     assert evaluation.n_units == 8
     assert comparison(evaluation, "B").interval == pytest.approx(wanted)
-    assert "is the same as that of A" in evaluation.verdict
+    assert "is level with A" in evaluation.verdict
 
 
 def test_weightless_rows_are_no_units():
@@ -90,7 +90,12 @@ def test_lower_is_better_for_predictions():
     mse = 0.005 / 3
     assert evaluation.metrics == pytest.approx({"mse": mse, "rmse": mse**0.5, "mae": 0.1 / 3})
     assert comparison(evaluation, "best").difference < 0
-    for phrase in ("better than A", "stack minus A", "lower is better", "excludes zero"):
+    for phrase in (
+        "Better than the best single model (A); not compared with equal",
+        "stack minus A",
+        "lower is better",
+        "excludes zero",
+    ):
         assert phrase in evaluation.verdict
 
 

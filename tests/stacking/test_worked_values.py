@@ -43,7 +43,7 @@ def test_a_stack_can_lose_on_the_test_set():
     evaluation = evaluated(stacking, probabilities(A=[0.8, 0.7], B=[0.2, 0.3]))
     assert evaluation.score == pytest.approx(-1.3863, abs=1e-4)
     assert evaluation.model_scores["A"] == pytest.approx(-0.5798, abs=1e-4)
-    assert "worse than A" in evaluation.verdict
+    assert "the stack minus A is -0.8065" in evaluation.verdict
 
 
 def test_mixture_of_one_row():

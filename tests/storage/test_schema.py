@@ -46,6 +46,7 @@ def test_data_of_every_release_opens_verifies_and_extends(release, tmp_path):
         refused(api.try_evaluate(fits["champion"], matrices["opened"]), 409, "test-set-spent")
         assert api.upload(released_data.ERASED, "test")["state"] == "spent"
 
-        assert api.evaluate(fits["champion"], matrices["sealed"])["look"] == 1
+        unweighted = {"confirm": {"reason": "this set has no row weights"}}
+        assert api.evaluate(fits["champion"], matrices["sealed"], **unweighted)["look"] == 1
         assert api.register("pk", api.fit(api.upload(scores(99))))["version"] == 2
         assert api.verification()["valid"]

@@ -11,7 +11,6 @@ from stackledger.cli.session import Session, client_command
 app = typer.Typer()
 
 ExcludeTouched = Annotated[bool, option("Leave out units that a rule bars.", "--exclude-touched")]
-Confirm = Annotated[str | None, option("Go on with an implausible test set.", metavar="REASON")]
 
 
 @client_command(app)
@@ -26,7 +25,7 @@ def evaluate(
     exploratory: Annotated[
         str | None, option("Score what changed after a look. It will not count.", metavar="REASON")
     ] = None,
-    confirm: Confirm = None,
+    confirm: options.Confirm = None,
     name: options.Name = None,
     tags: options.Tags = None,
     provenance: options.Provenance = None,
@@ -43,7 +42,7 @@ def challenge(
     against: Annotated[str, typer.Argument(help="The id of the fit to beat.")],
     test: Annotated[str, typer.Argument(help="The id of a test set with a budget.")],
     exclude_touched: ExcludeTouched = False,
-    confirm: Confirm = None,
+    confirm: options.Confirm = None,
     name: options.Name = None,
     tags: options.Tags = None,
     provenance: options.Provenance = None,

@@ -24,6 +24,7 @@ def fit(
         list[str] | None, option("A test set to use up for good; repeatable. Needs --reason.")
     ] = None,
     reason: options.Reason = None,
+    confirm: options.Confirm = None,
     unit: Annotated[options.Unit | None, option("Without a matrix.")] = None,
     scale: Annotated[str | None, option("Without a matrix.")] = None,
     outcome: Annotated[str | None, option("Without a matrix.")] = None,

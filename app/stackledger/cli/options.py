@@ -17,6 +17,7 @@ def option(help: str, *flags: str, metavar: str | None = None) -> Any:
 FitId = Annotated[str, typer.Argument(help="The id of a fit.")]
 MatrixId = Annotated[str, typer.Argument(help="The id of a matrix.")]
 Reason = Annotated[str | None, option("Why, for the ledger.")]
+Confirm = Annotated[str | None, option("Go on with values that look wrong.", metavar="REASON")]
 Limit = Annotated[int, typer.Option(min=0, help="The most to list; 0 lists all.")]
 Name = Annotated[str | None, option("A name for people.")]
 Tags = Annotated[list[str] | None, option("Repeatable.", "--tag")]

@@ -29,7 +29,10 @@ def predict(
     scale: Annotated[str | None, option("Of the file, if not the fit's.")] = None,
     variances: Annotated[Path | None, option("A like file; FILE then holds means.")] = None,
     interval: Annotated[float | None, option("With --variances: a level, such as 0.9.")] = None,
-    group_column: Annotated[str | None, option("Each row's level, for --by fits.")] = None,
+    group_column: Annotated[
+        str | None, option("Each row's level, if not named as the fit's --by.")
+    ] = None,
+    confirm: options.Confirm = None,
 ) -> None:
     """Apply a fit's weights to new rows. Prints CSV, with the file's other columns."""
     stored = session.client.get_fit(fit)
@@ -37,13 +40,18 @@ def predict(
     others = {name: cells.to_list() for name, cells in table.attributes.items()}
     if "observations" in table.ids:
         others = {"": table.ids["observations"].to_list()} | others
+    group_column = group_column or stored.provenance.options.get("by")
     if group_column is not None and group_column not in others:
-        raise InvalidInputError(f"{file} has no column {group_column!r}.")
+        raise InvalidInputError(
+            f"{file} has no column {group_column!r}. Name each row's level in `group_column`."
+        )
     inputs: dict[str, Any] = {"means" if variances else "values": _by_model(table)}
     if variances is not None:
         inputs["variances"] = _by_model(_read(variances, stored))
     groups = None if group_column is None else others[group_column]
-    result = session.client.predict(fit, **inputs, scale=scale, interval=interval, groups=groups)
+    result = session.client.predict(
+        fit, **inputs, scale=scale, interval=interval, groups=groups, confirm=confirm
+    )
     if session.out.as_json:
         session.out.show(result)
         return

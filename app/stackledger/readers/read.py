@@ -20,11 +20,8 @@ from stackledger.readers.option_checks import (
     check_options,
 )
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
-from stackledger.readers.pharmacometrics import (
-    check_tool_output,
-    is_record_counts,
-    restore_constants,
-)
+from stackledger.readers.pharmacometrics import check_tool_output
+from stackledger.readers.record_counts import is_record_counts, restore_constants
 from stackledger.readers.roles import assign_roles
 from stackledger.readers.table import Table
 

@@ -22,6 +22,7 @@ class FileReading:
     decimal: str | None = None
     sheet: str | None = None
     table: int | None = None
+    method: str | None = None
     header_line: int | None = None
     skipped_lines: list[int] = field(default_factory=list)
     n_skipped_lines: int = 0

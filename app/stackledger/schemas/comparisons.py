@@ -23,7 +23,11 @@ class FitComparison(Response):
     first: FitSummary
     second: FitSummary
     weights: dict[str, WeightChange]
-    max_weight_difference: float
+    group_weights: dict[str, dict[str, WeightChange]] = Field(
+        default={}, description="By `attribute=level`. A fit without that level counts as pooled"
+    )
+    max_weight_difference: float = Field(description="Over the pooled weights and every level")
+    intercept_difference: float | None = Field(default=None, description="Null if neither has one")
     options: dict[str, Change] = Field(description="Only those that differ")
     same_data: bool
     data: dict[str, Change] = Field(description="Only what differs")

@@ -16,6 +16,7 @@ from stackledger.schemas.common import (
     Unit,
     examples,
 )
+from stackledger.schemas.conclusions import Conclusion
 from stackledger.schemas.ledger import Head
 
 Status = Literal["primary", "later_look", "exploratory", "superseded", "discredited"]
@@ -57,25 +58,36 @@ class ChallengeRequest(ScoringRequest):
     matrix_id: str
 
 
-class Comparison(Response):
-    against: str
-    kind: Literal["model", "equal", "best", "fit"]
-    difference: Number | None = Field(description="The stack minus `against`")
+class Difference(Response):
+    difference: Number | None = Field(description="The stack minus its rival")
     standard_error: Number | None
     interval: list[Number] | None = Field(description="95% t interval")
+
+
+class Comparison(Difference):
+    against: str
+    kind: Literal["model", "equal", "best", "fit"]
+    capped: Difference | None = Field(
+        default=None, description="Where the rival rules out rows: with each zero as 1e-15"
+    )
 
 
 class BatchScore(Response):
     matrix_id: str
     n_rows: int = Field(description="Without those that an older batch holds too")
     score: Number
+    weight: float | None = Field(default=None, description="The sum of its rows' weights")
 
 
 class Result(Response):
     id: str
     matrix_id: str = Field(description="The oldest, where there are several")
-    score: Number
+    score: Number = Field(description="The sum over the rows")
+    mean_score: Number | None = Field(default=None, description="Per row, or per unit of weight")
     n_rows: int
+    conclusion: Conclusion | None = Field(
+        default=None, description="Beside both the best model and equal weights"
+    )
     verdict: str
 
 

@@ -1,9 +1,9 @@
 """Fits, and what they give for new data."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stackledger.schemas.common import (
     Finding,
@@ -12,6 +12,7 @@ from stackledger.schemas.common import (
     Recorded,
     RequestBody,
     Response,
+    Statement,
     Unit,
 )
 
@@ -40,6 +41,9 @@ class Certificate(Response):
     model_config = {"extra": "allow"}
 
     gap: Number
+    scope: Literal["global", "local"] = Field(
+        default="global", description="`local` where the loss is not convex"
+    )
 
 
 class Weighting(Response):
@@ -66,7 +70,15 @@ class FitSummary(Weighting, Recorded):
     best_model: str | None
     warnings: list[Finding]
     spend: SpentTestSets | None
+    confirm: Statement | None = Field(default=None, description="Why its scale is right after all")
     provenance: FitProvenance
+
+    @model_validator(mode="after")
+    def _scope_of_the_first_release(self) -> Self:
+        """It stored none, and had one loss that is not convex."""
+        if self.certificate and self.provenance.options.get("loss") == "gamma":
+            self.certificate.scope = "local"
+        return self
 
 
 class Fit(FitSummary):
@@ -93,3 +105,4 @@ class Prediction(Response):
     draws: list[list[Number]] | list[Number] | None = None
     sources: list[str] | None = Field(default=None, description="The model of each draw")
     counts: dict[str, int] | None = None
+    warnings: list[Finding] = []

@@ -3,13 +3,26 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from stackledger.schemas.common import Number, Reason, RequestBody, Response, Unit, examples
+from stackledger.schemas.common import (
+    Finding,
+    Number,
+    Reason,
+    RequestBody,
+    Response,
+    Unit,
+    examples,
+)
+from stackledger.schemas.conclusions import Conclusion
 from stackledger.schemas.evaluations import EvaluationBrief
 from stackledger.schemas.fits import FitProvenance, Weighting
 
 MAX_VERSION = 2**31 - 1
+# They explain the weights, and cast no doubt on the forecast. Any other finding is serious.
+HARMLESS_FINDINGS = frozenset(
+    ("not-unique", "near-equivalent-weights", "single-model", "redundant-model")
+)
 
 
 class VersionRequest(RequestBody):
@@ -39,9 +52,13 @@ class EntryChange(RequestBody):
 
 class Standing(Response):
     status: Literal["not_evaluated", "evaluated", "fitted_on_spent_test_set"]
+    conclusion: Conclusion | None = Field(
+        default=None, description="Beside both the best model and equal weights"
+    )
     look: int | None = Field(default=None, description="The highest among `test_sets`")
     total_looks: int | None = None
     score: Number | None = Field(default=None, description="Over `test_sets`, each unit once")
+    mean_score: Number | None = None
     n_rows: int | None = None
     test_sets: list[str] = Field(default=[], description="Those whose evaluations count")
     spent_test_sets: list[str] = Field(description="Test sets whose units the fit used")
@@ -63,6 +80,12 @@ class Version(Weighting):
     provenance: FitProvenance
     standing: Standing
     evaluations: list[EvaluationBrief]
+    warnings: list[Finding] = Field(default=[], description="The fit's serious findings")
+
+    @field_validator("warnings")
+    @classmethod
+    def _keep_the_serious(cls, findings: list[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.code not in HARMLESS_FINDINGS]
 
 
 class RegistryEntry(Response):

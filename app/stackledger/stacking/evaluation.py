@@ -7,25 +7,38 @@ from typing import Literal
 import numpy as np
 
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.conclusions import Conclusion
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import equal_stack
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.paired import Paired, paired_difference
+from stackledger.stacking.paired import paired_difference
 from stackledger.stacking.parallel import parallel_map, serial_blas
-from stackledger.stacking.scoring_rules.rule import ScoringRule
-from stackledger.wording import figure
+from stackledger.stacking.scoring_rules.rule import RULED_OUT, ScoringRule
+from stackledger.stacking.verdict import conclude
+
+
+@dataclass(frozen=True)
+class Capped:
+    difference: float | None
+    standard_error: float | None
+    interval: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The stack minus `against`, with a 95% interval."""
+    """The stack minus `against`, with a 95% interval.
+
+    Where `against` rules out rows, that difference is infinite and shows nothing. In `capped`,
+    each such row costs it what a probability of 1e-15 times the stack's would.
+    """
 
     against: str
     kind: Literal["model", "equal", "best", "fit"]
     difference: float | None
     standard_error: float | None
     interval: tuple[float, float] | None
+    capped: Capped | None = None
 
 
 @dataclass(frozen=True)
@@ -33,10 +46,12 @@ class Evaluation:
     """`impossible_rows` counts the rows where the stack's own score is infinite."""
 
     score: float
+    mean_score: float
     n_rows: int
     n_units: int
     model_scores: dict[str, float]
     comparisons: list[Comparison]
+    conclusion: Conclusion | None
     verdict: str
     better: Literal["higher", "lower"]
     impossible_rows: int
@@ -64,33 +79,39 @@ def evaluate(
     column_of = {model: column for column, model in enumerate(test.models)}
     present = [model for model in fit_models if model in column_of]
 
-    def against(column: Floats) -> tuple[float, Paired]:
-        theirs = rule.row_scores(test, column)
-        return float(theirs.sum()), paired_difference(ours, theirs, units)
+    def against(column: Floats) -> tuple[float, Comparison]:
+        theirs, capped = rule.row_scores(test, column), None
+        if (ruled_out := np.isinf(theirs)).any() and np.isfinite(ours).all():
+            behind = ours - rule.sign * RULED_OUT * test.mass
+            capped = Capped(*paired_difference(ours, np.where(ruled_out, behind, theirs), units))
+        pair = paired_difference(ours, theirs, units)
+        return float(theirs.sum()), Comparison("", "model", *pair, capped)
 
     results = parallel_map(against, [test.values[:, column_of[model]] for model in present])
     by_model = dict(zip(present, results, strict=True))
-    comparisons = [Comparison(model, "model", *pair) for model, (_, pair) in by_model.items()]
+    comparisons = [replace(pair, against=model) for model, (_, pair) in by_model.items()]
     if len(present) == len(fit_models):
         _, pair = against(equal_stack(fit_models).combine(test))
-        comparisons.append(Comparison("equal", "equal", *pair))
+        comparisons.append(replace(pair, against="equal", kind="equal"))
     if best_model is not None and best_model in by_model:
-        comparisons.append(Comparison("best", "best", *by_model[best_model][1]))
+        comparisons.append(replace(by_model[best_model][1], against="best", kind="best"))
     for name, column in (rivals or {}).items():
-        comparisons.append(Comparison(name, "fit", *against(column)[1]))
+        comparisons.append(replace(against(column)[1], against=name, kind="fit"))
     evaluation = Evaluation(
         score=float(ours.sum()),
+        mean_score=float(ours.sum() / test.mass.sum()),
         n_rows=test.n_rows,
         n_units=units.count,
         model_scores={model: total for model, (total, _) in by_model.items()},
         comparisons=comparisons,
+        conclusion=None,
         verdict="",
         better=rule.better,
         impossible_rows=int(np.isinf(ours).sum()),
         metrics=rule.metrics(test, stacked),
     )
-    verdict = _verdict(evaluation, rule.label, rule.sign, best_model)
-    return replace(evaluation, verdict=verdict)
+    conclusion, verdict = conclude(evaluation, rule.label, best_model)
+    return replace(evaluation, conclusion=conclusion, verdict=verdict)
 
 
 def require_scorable(test: Dataset, stack: Combiner, rule: ScoringRule) -> None:
@@ -104,41 +125,3 @@ def require_scorable(test: Dataset, stack: Combiner, rule: ScoringRule) -> None:
         raise InvalidInputError(
             f"The {rule.label} needs {rule.domain} outcomes. Use a test set that has only those."
         )
-
-
-def _verdict(evaluation: Evaluation, label: str, sign: float, best_model: str | None) -> str:
-    """Judged against a rival that was chosen without the test set."""
-    direction = f"{evaluation.better} is better"
-    if evaluation.impossible_rows:
-        return (
-            f"The stack rules out {evaluation.impossible_rows:,} of the {evaluation.n_rows:,} test "
-            f"rows, so its {label} is {evaluation.score:g} ({direction})."
-        )
-    rivals = {comparison.kind: comparison for comparison in evaluation.comparisons}
-    if "best" in rivals:
-        rival, name = rivals["best"], str(best_model)
-        described = f"{name}, the best single model on the stacking set"
-    elif "equal" in rivals:
-        rival, name, described = rivals["equal"], "equal weights", "equal weights"
-    else:
-        return (
-            f"The stack's {label} is {figure(evaluation.score, 6)} ({direction}); the test set "
-            "lacks the models needed to compare it with the best model or with equal weights."
-        )
-    if not rival.difference:
-        score = figure(evaluation.score, 6)
-        return f"The stack's {label}, {score}, is the same as that of {described}."
-    outcome = "better" if sign * rival.difference > 0 else "worse"
-    figures = (
-        f"stack minus {name} is {figure(rival.difference, signed=True)} in {label} ({direction})"
-    )
-    if rival.interval is None:
-        return f"The stack scored {outcome} than {described}: {figures}, with no standard error."
-    low, high = rival.interval
-    certainty = (
-        "which includes zero, so it may be chance" if low <= 0 <= high else "which excludes zero"
-    )
-    return (
-        f"The stack scored {outcome} than {described}: {figures}, with a 95% interval of "
-        f"{figure(low, signed=True)} to {figure(high, signed=True)}, {certainty}."
-    )

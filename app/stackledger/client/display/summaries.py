@@ -88,6 +88,7 @@ def _fit(fit: FitSummary) -> Summary:
         "shrinkage": fit.shrinkage,
         "in-sample objective": fit.objective,
         "optimality gap": fit.certificate and fit.certificate.gap,
+        "optimum": "local" if fit.certificate and fit.certificate.scope == "local" else None,
         "spent": fit.spend and fit.spend.test_sets,
     }
     return Summary(f"Fit {fit.id}", facts, [_weights(fit)], [w.message for w in fit.warnings])
@@ -110,6 +111,7 @@ def _evaluation(evaluation: Evaluation) -> Summary:
         "test set": evaluation.matrix_ids,
         "status": evaluation.status.replace("_", " "),
         "score": f"{cell_text(evaluation.score)} ({evaluation.better} is better)",
+        "mean score": evaluation.mean_score,
         "metrics": evaluation.metrics,
         "rows": evaluation.n_rows,
         "left out": evaluation.n_excluded or None,
@@ -164,11 +166,21 @@ def _comparison(comparison: FitComparison) -> Summary:
             [[m, w.first, w.second, w.difference] for m, w in comparison.weights.items()],
         ),
         ShownTable(
+            ["level", "model", "first", "second", "second minus first"],
+            [
+                [level, m, w.first, w.second, w.difference]
+                for level, changed in comparison.group_weights.items()
+                for m, w in changed.items()
+            ],
+        ),
+        ShownTable(
             ["differs", "first", "second"], [[k, c.first, c.second] for k, c in changes.items()]
         ),
     ]
     facts = {
         "same data": comparison.same_data,
+        "largest weight difference": comparison.max_weight_difference,
+        "intercept, second minus first": comparison.intercept_difference,
         "objective, second minus first": comparison.objective_difference,
     }
     title = f"Fit {comparison.first.id} beside {comparison.second.id}"
@@ -195,8 +207,9 @@ def _version(version: Version) -> Summary:
         "description": version.description,
         "intercept": version.intercept,
     }
+    notes = [version.standing.summary, *(finding.message for finding in version.warnings)]
     title = f"{version.name}, version {version.version}"
-    return Summary(title, facts, [_weights(version)], [version.standing.summary])
+    return Summary(title, facts, [_weights(version)], notes)
 
 
 @summarise.register

@@ -36,7 +36,10 @@ def ids_of(references: Any, read: Callable[[Any], str] = id_of) -> list[str]:
     return [read(each) for each in ([references] if is_one else references)]
 
 
-def statement(reason: str | Mapping[str, str] | None) -> Mapping[str, str] | None:
+Reason = str | Mapping[str, str] | None
+
+
+def statement(reason: Reason) -> Mapping[str, str] | None:
     return {"reason": reason} if isinstance(reason, str) else reason
 
 

@@ -1,14 +1,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from stackledger.client.resources.connection import Connection, Tags, id_of, ids_of, statement
+from stackledger.client.resources.connection import (
+    Connection,
+    Reason,
+    Tags,
+    id_of,
+    ids_of,
+    statement,
+)
 from stackledger.client.resources.fits import FitRef, fit_id_of, record_filters
 from stackledger.client.resources.matrices import MatrixRef
 from stackledger.client.results import Challenge, Evaluation
 from stackledger.client.sending.encoding import api_path
 from stackledger.schemas.evaluations import ChallengeRecord, EvaluationBrief
-
-Reason = str | Mapping[str, str] | None
 
 
 class Evaluations(Connection):

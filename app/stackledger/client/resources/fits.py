@@ -1,7 +1,15 @@
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from stackledger.client.resources.connection import Connection, Tags, id_of, ids_of
+from stackledger.client.resources.connection import (
+    Connection,
+    Reason,
+    Tags,
+    id_of,
+    ids_of,
+    statement,
+)
 from stackledger.client.resources.matrices import MatrixRef
 from stackledger.client.results import Fit, FitComparison, FitSummary, Reproduction
 from stackledger.client.sending.encoding import api_path
@@ -36,6 +44,7 @@ class Fits(Connection):
         models: Sequence[str] | None = None,
         spend: MatrixRef | Sequence[MatrixRef] | Mapping[str, Any] | None = None,
         reason: str | None = None,
+        confirm: Reason = None,
         name: str | None = None,
         tags: Tags | None = None,
         provenance: Mapping[str, Any] | None = None,
@@ -45,13 +54,15 @@ class Fits(Connection):
 
         `options` are the API's: loss, constraint, total, prior, by, seed and so on. `spend` names
         the test sets that this fit may use up, and needs a `reason`. Only the methods `fixed` and
-        `bma` can do without a matrix, by stating `unit` and `scale`.
+        `bma` can do without a matrix, by stating `unit` and `scale`. `confirm` is the reason to go
+        on with a matrix whose scale looks wrong.
         """
         body = {
             "matrix_id": None if matrix is None else id_of(matrix),
             "method": method,
             "models": models,
             "spend": _spending(spend, reason),
+            "confirm": statement(confirm),
             **self._described(name, tags, provenance),
             **(self._scoped(options) if matrix is None else options),
         }
@@ -91,6 +102,7 @@ class Fits(Connection):
         means: Any = None,
         variances: Any = None,
         draws: Mapping[str, Any] | None = None,
+        confirm: Reason = None,
         **options: Any,
     ) -> Prediction:
         """Apply the weights to `values`, to `means` with `variances`, or to `draws` by model.
@@ -100,12 +112,16 @@ class Fits(Connection):
         """
         from stackledger.client.uploads.columns import model_rows
 
-        body = {"draws": draws, **options}
+        body = {"draws": draws, "confirm": statement(confirm), **options}
         for field, table in {"values": values, "means": means, "variances": variances}.items():
             if table is not None:
                 models, body[field] = model_rows(table, models)
         path = api_path("fits", fit_id_of(fit), "predictions")
-        return self._write(Prediction, "POST", path, body | {"models": models}, repeatable=True)
+        result = self._write(Prediction, "POST", path, body | {"models": models}, repeatable=True)
+        # A script reads the values alone.
+        for finding in result.warnings:
+            warnings.warn(finding.message, stacklevel=2)
+        return result
 
 
 def _spending(spend: Any, reason: str | None) -> dict[str, Any] | None:

@@ -120,6 +120,12 @@ def _of_pair(test: StoredMatrix, stacking_set: StoredMatrix | None) -> Iterator[
             "The stacking set's values were erased, so the test set's scale could not be held "
             "against them.",
         )
+    if test.declared.has_row_weights and not stacking_set.declared.has_row_weights:
+        yield (
+            "fitted-without-row-weights",
+            "The test set has row weights and the stacking set has none, so the weights were "
+            "fitted to another measure than this one.",
+        )
     ids, fitted_ids = test.named_ids, stacking_set.named_ids
     is_forecast = "origins" in ids or "origins" in fitted_ids
     if is_forecast and not ("origins" in ids and "targets" in fitted_ids):

@@ -52,12 +52,15 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
             rivals={rival.id: combine(rival, test) for rival in rivals},
         )
         sizes, totals = [int(batch.scored.sum()) for batch in admission.batches], [result.score]
+        starts = np.cumsum([0, *sizes[:-1]])
         if len(sizes) > 1:
-            by_row = rule.row_scores(data, combiner.combine(data))
-            totals = np.add.reduceat(by_row, np.cumsum([0, *sizes[:-1]])).tolist()
+            totals = np.add.reduceat(rule.row_scores(data, combiner.combine(data)), starts).tolist()
+        masses = np.add.reduceat(data.mass, starts).tolist()
         return result, [
-            BatchScore(matrix_id=batch.test.id, n_rows=n_rows, score=total)
-            for batch, n_rows, total in zip(admission.batches, sizes, totals, strict=True)
+            BatchScore(matrix_id=batch.test.id, n_rows=n_rows, score=total, weight=mass)
+            for batch, n_rows, total, mass in zip(
+                admission.batches, sizes, totals, masses, strict=True
+            )
         ]
 
     def record(self, chain: LockedChain, admission: Admission, outcome: Outcome[_Scores]) -> str:

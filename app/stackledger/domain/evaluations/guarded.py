@@ -10,6 +10,7 @@ from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.caveats import Caveats, find_caveats, statement_warnings
 from stackledger.domain.evaluations.plausibility import find_mistake
 from stackledger.domain.evaluations.pooling import pool_batches
+from stackledger.domain.fits.applying import count_unseen, unseen_levels
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.guard.admission import Admission, Application
 from stackledger.domain.guard.history import Histories
@@ -196,4 +197,8 @@ class GuardedScoring(ABC, Generic[Result, View]):
         if mistake and not self.request.confirm:
             raise mistake
         cause = mistake.facts["cause"] if mistake else None
-        return Outcome(result, find_caveats(store, admission), cause)
+        caveats = find_caveats(store, admission)
+        for fit in admission.fits:
+            n_unseen = sum(count_unseen(fit, content) for content in contents)
+            caveats.warnings.extend(unseen_levels(fit, n_unseen, sum(c.n_rows for c in contents)))
+        return Outcome(result, caveats, cause)

@@ -1,19 +1,19 @@
-"""Holding each test set against the stacking set, before any score is revealed."""
+"""Holding each test set against the fits and their stacking sets, before any score is revealed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
-import numpy as np
-
+from stackledger.domain.fits.applying import count_unseen
 from stackledger.domain.guard import refusals
 from stackledger.domain.guard.admission import Admission
-from stackledger.domain.guard.plausibility import SAMPLED_ROWS, Sample, likely_mistake
-from stackledger.domain.matrices.codec import decode_numbers
+from stackledger.domain.guard.plausibility import likely_mistake
+from stackledger.domain.guard.samples import has_unequal_weights, sample_of, stored_sample
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.errors import RefusedError
+from stackledger.schemas.fits import FitSummary
 from stackledger.stacking import Dataset
-from stackledger.stacking.arrays import evenly_spread
 from stackledger.storage import Store
+from stackledger.wording import listing
 
 
 def find_mistake(
@@ -23,31 +23,25 @@ def find_mistake(
     sources = zip(admission.fits, admission.stacking_sets, strict=True)
     tests = zip(admission.batches, contents, strict=True)
     for (fit, stacking_set), (batch, content) in product(sources, tests):
-        models = tuple(model for model in fit.models if model in content.models)
-        if stacking_set is None or stacking_set.erased or not models:
+        if stacking_set is None:
             continue
-        fitted = _stored_sample(store, stacking_set, models)
-        if cause := likely_mistake(fitted, _sample(content, batch.test, models)):
-            return refusals.implausible(batch.test, stacking_set, cause)
+        if causes := " ".join(_causes(store, fit, stacking_set, batch.test, content)):
+            return refusals.implausible(batch.test, stacking_set, causes)
     return None
 
 
-def _stored_sample(store: Store, matrix: StoredMatrix, models: tuple[str, ...]) -> Sample:
-    def compute() -> Sample:
-        return _sample(decode_numbers(store.blobs, matrix.project, matrix.layout), matrix, models)
-
-    return store.summaries.get(("sample", matrix.id, models), compute)
-
-
-def _sample(content: Dataset, matrix: StoredMatrix, models: tuple[str, ...]) -> Sample:
-    weights = content.row_weights
-    rows = np.arange(content.n_rows) if weights is None else np.flatnonzero(weights)
-    sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)]).on_working_scale()
-    n_subjects = -(-(matrix.declared.n_subjects or matrix.n_rows) * content.n_rows // matrix.n_rows)
-    return Sample(
-        models,
-        sample.take_models(models).values,
-        sample.y if sample.cell_type.needs_outcomes else None,
-        min(sample.n_rows, n_subjects),
-        sample.record_counts,
-    )
+def _causes(
+    store: Store, fit: FitSummary, stacking_set: StoredMatrix, test: StoredMatrix, content: Dataset
+) -> Iterator[str]:
+    models = tuple(model for model in fit.models if model in content.models)
+    if models and not stacking_set.erased:
+        fitted = stored_sample(store, stacking_set, models)
+        if cause := likely_mistake(fitted, sample_of(content, test, models)):
+            yield cause
+    if content.row_weights is None and has_unequal_weights(store, stacking_set):
+        yield "It has no row weights and the stacking set has, so the two measure different things."
+    if count_unseen(fit, content) == content.n_rows:
+        yield (
+            "All of its rows would get the pooled weights, since none has a level that the fit "
+            f"knows: {listing(fit.group_weights or ())}."
+        )

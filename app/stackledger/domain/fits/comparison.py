@@ -3,11 +3,15 @@
 import math
 from typing import Any
 
+import polars as pl
+
 from stackledger.domain.access import Caller
 from stackledger.domain.fits.applying import recipe_of
 from stackledger.domain.fits.stored_fits import find_fit
+from stackledger.domain.matrices.levels import spell_like
 from stackledger.schemas.comparisons import Change, FitComparison, WeightChange
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 
 _DATA = {"matrix_id", "unit", "scale", "outcome", "history", "n_rows", "models"}
@@ -16,14 +20,14 @@ _DATA = {"matrix_id", "unit", "scale", "outcome", "history", "n_rows", "models"}
 def compare_fits(store: Store, caller: Caller, first_id: str, second_id: str) -> FitComparison:
     with store.database.read() as connection:
         first, second = (find_fit(connection, caller, fit_id) for fit_id in (first_id, second_id))
-    weights = {
-        model: WeightChange(
-            first=first.weights.get(model),
-            second=second.weights.get(model),
-            difference=second.weights.get(model, 0.0) - first.weights.get(model, 0.0),
-        )
-        for model in first.weights | second.weights
+    weights = _weight_changes(first.weights, second.weights)
+    ours, theirs = _by_level(first, second), _by_level(second, first)
+    by_level = {
+        level: _weight_changes(ours.get(level, first.weights), theirs.get(level, second.weights))
+        for level in ours | theirs
     }
+    every = (change for vector in (weights, *by_level.values()) for change in vector.values())
+    intercepts = first.intercept, second.intercept
     options = _changes(first.provenance.options, second.provenance.options)
     data = _changes(_data(first), _data(second))
     same_data = first.matrix_id is not None and "matrix_sha256" not in data
@@ -34,12 +38,35 @@ def compare_fits(store: Store, caller: Caller, first_id: str, second_id: str) ->
         first=first,
         second=second,
         weights=weights,
-        max_weight_difference=max(abs(change.difference) for change in weights.values()),
+        group_weights=by_level,
+        max_weight_difference=max(abs(change.difference) for change in every),
+        intercept_difference=None
+        if intercepts == (None, None)
+        else (second.intercept or 0.0) - (first.intercept or 0.0),
         options=options,
         same_data=same_data,
         data=data,
         objective_difference=None if difference is None or math.isnan(difference) else difference,
     )
+
+
+def _weight_changes(first: dict[str, float], second: dict[str, float]) -> dict[str, WeightChange]:
+    return {
+        model: WeightChange(
+            first=first.get(model),
+            second=second.get(model),
+            difference=second.get(model, 0.0) - first.get(model, 0.0),
+        )
+        for model in first | second
+    }
+
+
+def _by_level(fit: FitSummary, other: FitSummary) -> dict[str, dict[str, float]]:
+    """Spelled as the older fit spells them."""
+    own, older = fit.group_weights or {}, min(fit, other, key=lambda each: each.created_at)
+    levels = spell_like(pl.Series(list(own), dtype=pl.String), older.group_weights or ())
+    by = combiner_of(fit).needed_attribute
+    return {f"{by}={level}": vector for level, vector in zip(levels, own.values(), strict=True)}
 
 
 def _data(fit: FitSummary) -> dict[str, Any]:

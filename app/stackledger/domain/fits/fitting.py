@@ -1,6 +1,8 @@
 """Making a fit. The guard is asked before solving, and again under the lock, where it decides."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy
@@ -9,37 +11,52 @@ import scipy
 import stackledger
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.input_findings import input_findings
 from stackledger.domain.fits.plan import Plan, plan_fit
 from stackledger.domain.fits.requests import FitRequest
 from stackledger.domain.fits.stored_fits import fit_of
+from stackledger.domain.guard import refusals
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.guard.rechecking import require_rechecked
 from stackledger.domain.guard.spending import HeldUnits, admit_fit, record_spending
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.hashed_rows import find_repeat, new_record, note_repeat, write_record
 from stackledger.domain.matrices.labels import ready_to_fit
+from stackledger.domain.matrices.levels import require_levels
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, find_matrix
 from stackledger.errors import (
+    ImplausibleScaleError,
     InvalidInputError,
     NotCertifiedError,
     OverlapUndecidedError,
     WouldSpendTestSetError,
 )
+from stackledger.schemas.common import Finding, Reasoned
 from stackledger.schemas.fits import Fit, FitSummary
 from stackledger.stacking.combiners import fields_for_fit
+from stackledger.stacking.diagnostics.wrong_scale import strong_evidence
 from stackledger.stacking.methods import DECLARED_METHODS
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 from stackledger.storage.schema import fits
 
-Diagnosed = tuple[stacking.Fit, stacking.Diagnostics | None]
+
+@dataclass(frozen=True)
+class Solved:
+    fit: stacking.Fit
+    diagnostics: stacking.Diagnostics | None = None
+    findings: Sequence[Finding] = ()
+    """Those beside the diagnostics'."""
+    confirm: Reasoned | None = None
+    """Only if it was needed."""
+
 
 VERSIONS = {
     "stackledger": stackledger.__version__,
     "numpy": numpy.__version__,
     "scipy": scipy.__version__,
 }
-_REFUSALS = (WouldSpendTestSetError, OverlapUndecidedError)
+_REFUSALS = (WouldSpendTestSetError, OverlapUndecidedError, ImplausibleScaleError)
 
 
 def create_fit(store: Store, caller: Caller, request: FitRequest) -> tuple[Fit, bool]:
@@ -56,22 +73,25 @@ def create_fit(store: Store, caller: Caller, request: FitRequest) -> tuple[Fit, 
             else _expected_spending(Histories(store, connection), caller, matrix, request)
         )
     require_rechecked(store, plan.project)
-    solution = None if spent is None else _solve(store, plan, matrix, spent)
+    solution = None
+    with suppress(ImplausibleScaleError):
+        solution = None if spent is None else _solve(store, request, plan, matrix, spent)
 
     with lock_chain(store, plan.project, caller.name) as chain:
         if known := find_repeat(chain.connection, fits, plan.project, plan.fingerprint):
             note_repeat(chain, Action.FIT_REPEATED, known[0].id, request)
             return fit_of(known[0]), False
         spent = []
-        if matrix is not None:
-            histories = Histories(store, chain.connection)
-            matrix = histories[matrix.id].matrix
-            try:
+        try:
+            if matrix is not None:
+                histories = Histories(store, chain.connection)
+                matrix = histories[matrix.id].matrix
                 spent = admit_fit(histories, caller, matrix.id, request.spend)
-            except _REFUSALS as refusal:
-                chain.refuse(Action.FIT_REFUSED, matrix.id, refusal, **refusal.facts)
-        # Unsolved only if a test set that stood in the way was withdrawn or spent meanwhile.
-        solution = solution or _solve(store, plan, matrix, spent)
+            # Unsolved if its scale is implausible, or if a test set that stood in the way was
+            # withdrawn or spent meanwhile.
+            solution = solution or _solve(store, request, plan, matrix, spent)
+        except _REFUSALS as refusal:
+            chain.refuse(Action.FIT_REFUSED, plan.matrix_id or "", refusal, **refusal.facts)
         return _record(chain, request, plan, matrix, solution, spent), True
 
 
@@ -88,15 +108,18 @@ def _expected_spending(
 
 
 def _solve(
-    store: Store, plan: Plan, matrix: StoredMatrix | None, spent: list[HeldUnits]
-) -> Diagnosed:
+    store: Store,
+    request: FitRequest,
+    plan: Plan,
+    matrix: StoredMatrix | None,
+    spent: list[HeldUnits],
+) -> Solved:
     if matrix is None:
-        return stacking.fit(None, plan.recipe), None
+        return Solved(stacking.fit(None, plan.recipe))
     with store.heavy_slot(matrix.n_bytes):
         content = matrix.load(store).take_models(plan.models)
         try:
-            data = ready_to_fit(content, plan.unit, plan.recipe.method.attribute)
-            return stacking.fit_and_diagnose(data, plan.recipe)
+            return _fit_matrix(plan, matrix, content, request.confirm)
         except (InvalidInputError, NotCertifiedError) as error:
             if not any(units.is_sealed for units in spent):
                 raise
@@ -108,16 +131,34 @@ def _solve(
             ) from None
 
 
+def _fit_matrix(
+    plan: Plan, matrix: StoredMatrix, content: stacking.Dataset, confirm: Reasoned | None
+) -> Solved:
+    if (by := plan.recipe.method.attribute) is not None:
+        require_levels(by, content.attributes[by])
+    data, findings = ready_to_fit(content, plan.unit, by), []
+    if doubt := strong_evidence(data):
+        if confirm is None:
+            raise refusals.implausible_scale(matrix, doubt)
+        message = f"Its scale looked wrong, and was confirmed as right: {confirm.reason}"
+        findings.append(Finding(code="confirmed-implausible", message=message))
+    fit, diagnostics = stacking.fit_and_diagnose(data, plan.recipe)
+    findings += input_findings(fit.stack, data, matrix.declared.provenance)
+    return Solved(fit, diagnostics, findings, confirm if doubt else None)
+
+
 def _record(
     chain: LockedChain,
     request: FitRequest,
     plan: Plan,
     matrix: StoredMatrix | None,
-    solution: Diagnosed,
+    solution: Solved,
     spent: list[HeldUnits],
 ) -> Fit:
-    result, diagnostics = solution
-    report = asdict(diagnostics) if diagnostics else None
+    result, diagnostics = solution.fit, solution.diagnostics
+    if report := asdict(diagnostics) if diagnostics else None:
+        report["findings"][:0] = [finding.model_dump() for finding in solution.findings]
+    stated = {"confirm": solution.confirm.model_dump()} if solution.confirm else {}
     header = new_record(chain, "fit", request)
     spend: dict[str, Any] | None = None
     if spent and request.spend:
@@ -127,6 +168,7 @@ def _record(
         header
         | vars(plan)
         | fields_for_fit(result.stack)
+        | stated
         | {
             "objective": result.objective,
             "certificate": result.certificate and asdict(result.certificate),
@@ -165,6 +207,7 @@ def _record(
             "method": summary.method,
             "matrix_id": plan.matrix_id,
             "matrix_sha256": matrix_sha256,
+            **stated,
         },
     )
     record_spending(chain, summary, spent)

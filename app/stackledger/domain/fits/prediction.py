@@ -5,11 +5,13 @@ from typing import Any
 
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.applying import unseen_among, unseen_levels
+from stackledger.domain.fits.prediction_scale import require_log_densities
 from stackledger.domain.fits.requests import PredictionRequest
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.drafts import require_size
 from stackledger.domain.matrices.json_arrays import read_labels, read_rows
-from stackledger.domain.matrices.labels import spell_like
+from stackledger.domain.matrices.levels import spell_like
 from stackledger.domain.matrices.validation import check_model_names
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.fits import FitSummary, Prediction
@@ -35,18 +37,25 @@ def apply_fit(store: Store, caller: Caller, fit_id: str, request: PredictionRequ
     if ignored := given - required - optional - {mode}:
         raise InvalidInputError(f"`{min(ignored)}` would be ignored with `{mode}`; leave it out.")
     check_model_names(request.models or [])
-    return apply(fit, request, store.settings)
+    prediction = apply(store, fit, request)
+    if request.groups is not None:
+        labels = read_labels("groups", request.groups, len(request.groups))
+        prediction.warnings = unseen_levels(fit, unseen_among(fit, labels), len(labels))
+    return prediction
 
 
-def _combine_values(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+def _combine_values(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
     models, scale = request.models or [], request.scale or fit.scale
-    values = _matrix("values", request.values, models, settings)
+    values = _matrix("values", request.values, models, store.settings)
     cell_type, groups = stacking.CELL_TYPES[scale], _groups(fit, request, len(values))
     cell_type.check(values, models, lambda row: f"row {row + 1}")
     if cell_type.is_log and fit.kind != cell_type.kind:
         raise InvalidInputError(f"This fit weights {fit.kind}, so it cannot mix densities.")
     apply = stacking.mix_log_densities if cell_type.is_log else stacking.predict
-    mixed = apply(_linear(fit), models, cell_type.to_working(values), groups)
+    cells = cell_type.to_working(values)
+    mixed = apply(_linear(fit), models, cells, groups)
+    if cell_type.is_log and cell_type.bounds[0] < 0 and request.confirm is None:
+        require_log_densities(store, fit, cells, scale)
     return Prediction(values=cell_type.from_working(mixed).tolist(), scale=scale)
 
 
@@ -56,10 +65,10 @@ def _linear(fit: FitSummary) -> stacking.Stack:
     return stack
 
 
-def _mix_normals(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+def _mix_normals(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
     stack, models = _linear(fit), request.models or []
-    means = _matrix("means", request.means, models, settings)
-    variances = _matrix("variances", request.variances, models, settings)
+    means = _matrix("means", request.means, models, store.settings)
+    variances = _matrix("variances", request.variances, models, store.settings)
     groups = _groups(fit, request, len(means))
     moments = stacking.mixture_moments(stack, models, means, variances, groups)
     return Prediction(
@@ -76,7 +85,7 @@ def _mix_normals(fit: FitSummary, request: PredictionRequest, settings: Settings
     )
 
 
-def _blend(fit: FitSummary, request: PredictionRequest, settings: Settings) -> Prediction:
+def _blend(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
     sent = {model: rows for model, rows in (request.draws or {}).items() if rows is not None}
     # A flat list is the draws of a single point.
     is_flat = not any(rows and isinstance(rows[0], list) for rows in sent.values())
@@ -87,7 +96,7 @@ def _blend(fit: FitSummary, request: PredictionRequest, settings: Settings) -> P
     stack, group = _linear(fit), next(iter(_groups(fit, request, 1) or ()), None)
     count = request.count or min(map(len, draws.values()), default=1)
     n_points = max((pool.shape[1] for pool in draws.values()), default=1)
-    most = int(settings.max_json_bytes * _CELLS_PER_JSON_BYTE)
+    most = int(store.settings.max_json_bytes * _CELLS_PER_JSON_BYTE)
     if count * (n_points + 1) > most:
         raise InvalidInputError(f"count asks for more than {most:,} numbers. Ask for fewer draws.")
     blend = stacking.blend_draws(stack, draws, count, request.seed or 0, group)
@@ -127,10 +136,10 @@ def _quantiles(request: PredictionRequest, at: Callable[[list[float]], Floats]) 
     return found
 
 
-_Apply = Callable[[FitSummary, PredictionRequest, Settings], Prediction]
+_Apply = Callable[[Store, FitSummary, PredictionRequest], Prediction]
 # For each kind of input: what applies it, the fields it needs, and those it may take.
 _MODES: dict[str, tuple[_Apply, set[str], set[str]]] = {
-    "values": (_combine_values, {"models"}, {"scale", "groups"}),
+    "values": (_combine_values, {"models"}, {"scale", "groups", "confirm"}),
     "means": (_mix_normals, {"models", "variances"}, {"quantiles", "interval", "groups"}),
     "draws": (_blend, set(), {"count", "seed", "quantiles", "interval", "groups"}),
 }

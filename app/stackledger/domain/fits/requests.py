@@ -9,6 +9,7 @@ from stackledger.schemas.common import (
     LabelColumn,
     Name,
     Reason,
+    Reasoned,
     RequestBody,
     Rows,
     Seed,
@@ -39,6 +40,7 @@ class FitRequest(Described, Target, Options):  # type: ignore[misc]
     matrix_id: str | None = Field(default=None, description="Only `fixed` and `bma` may omit it")
     models: list[Name] | None = Field(default=None, description="A subset of the matrix's models")
     spend: Spend | None = None
+    confirm: Reasoned | None = Field(default=None, description="Go on with an implausible scale")
 
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
@@ -48,7 +50,7 @@ class PredictionRequest(RequestBody):
     """Give `values`, or `means` with `variances`, or `draws`."""
 
     model_config = examples(
-        {"models": ["A", "B"], "values": [[0.7, 0.3]]},
+        {"models": ["A", "B"], "values": [[0.7, 0.3]], "scale": "density"},
         {"models": ["A", "B"], "means": [[1, 3]], "variances": [[1, 4]], "interval": 0.9},
         {"draws": {"A": [[1, 2], [2, 3]], "B": [[5, 6], [6, 7]]}, "count": 2},
     )
@@ -64,3 +66,4 @@ class PredictionRequest(RequestBody):
     quantiles: list[Probability] | None = Field(default=None, max_length=100)
     interval: Probability | None = Field(default=None, description="A central level, such as 0.9")
     groups: LabelColumn | None = Field(default=None, description="Each row's level; one for draws")
+    confirm: Reasoned | None = Field(default=None, description="Go on with an implausible scale")

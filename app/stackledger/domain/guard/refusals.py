@@ -15,6 +15,7 @@ from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.overlap.stored_overlaps import LIFTABLE
 from stackledger.errors import (
     ChangedAfterLookError,
+    ImplausibleScaleError,
     ImplausibleTestSetError,
     LookAheadError,
     NotATestSetError,
@@ -153,6 +154,19 @@ def implausible(test: StoredMatrix, stacking_set: StoredMatrix, cause: str) -> R
         },
         matrix_id=test.id,
         cause=cause,
+    )
+
+
+def implausible_scale(matrix: StoredMatrix, cause: str) -> RefusedError:
+    return refusal(
+        ImplausibleScaleError,
+        f"Matrix {matrix.label} is declared as {matrix.declared.scale}, and does not look it. "
+        f"{cause}",
+        {
+            "upload_again": "Upload it again, put right.",
+            "confirm": "If it is right, repeat the request with `confirm` and a reason.",
+        },
+        matrix_id=matrix.id,
     )
 
 

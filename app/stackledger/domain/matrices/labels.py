@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
+from stackledger.domain.matrices.levels import spell_like, without_case
 from stackledger.readers import canonical_ids
 from stackledger.schemas.columns import IdColumn
 from stackledger.schemas.common import Unit
@@ -36,33 +37,14 @@ def clusters_of(ids: Ids, unit: Unit) -> Labels | None:
 
 def spell_ids(ids: Ids) -> Ids:
     return {
-        name: spell_cohorts(column) if name == "cohorts" else canonical_ids(column)
+        name: without_case(column) if name == "cohorts" else canonical_ids(column)
         for name, column in ids.items()
     }
 
 
-def spell_cohorts(cohorts: pl.Series) -> pl.Series:
-    """Upper case first, so that ß and ss are one."""
-    return canonical_ids(cohorts).str.to_uppercase().str.to_lowercase()
-
-
 @lru_cache
 def cohort_key(cohort: str | None) -> str | None:
-    return None if cohort is None else str(spell_cohorts(pl.Series([cohort]))[0])
-
-
-def spell_like(labels: pl.Series, levels: Collection[str] = ()) -> pl.Series:
-    """Labels that are one id get one text: that of `levels`, or else the first in sorted order."""
-    distinct = labels.unique().sort()
-    texts = [*sorted(levels), *distinct]
-    spellings = canonical_ids(pl.Series(texts, dtype=pl.String)).to_list()
-    chosen = dict(zip(reversed(spellings), reversed(texts), strict=True))
-    respelled = {
-        text: chosen[spelling]
-        for text, spelling in zip(texts, spellings, strict=True)
-        if text not in levels and text != chosen[spelling]
-    }
-    return labels.replace(respelled) if respelled else labels
+    return None if cohort is None else str(without_case(pl.Series([cohort]))[0])
 
 
 def subject_labels(spelled: Ids) -> Labels:

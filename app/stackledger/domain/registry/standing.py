@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from stackledger.domain.guard.history import Histories
+from stackledger.domain.registry.conclusion import pooled_conclusion
 from stackledger.schemas.evaluations import BatchScore, Evaluation
 from stackledger.schemas.registry import Standing
 
@@ -49,15 +50,19 @@ def _evaluated(pooled: list[tuple[Evaluation, BatchScore]], spent: list[str]) ->
     what = f"a test set ({doubts})" if doubts else "an untouched test set"
     if len(test_sets) > 1:
         what += f", in {len(test_sets)} batches of {n_rows:,} rows in all"
+    score, weights = sum(batch.score for batch in batches), [batch.weight for batch in batches]
+    conclusion, said = pooled_conclusion(pooled)
     return Standing(
         status="evaluated",
+        conclusion=conclusion,
         look=look,
         total_looks=total,
-        score=sum(batch.score for batch in batches),
+        score=score,
+        mean_score=None if None in weights else score / sum(filter(None, weights)),
         n_rows=n_rows,
         test_sets=test_sets,
         spent_test_sets=spent,
-        summary=f"Evaluated on {what}: look {look} of {total}.",
+        summary=f"{said} Evaluated on {what}: look {look} of {total}.",
     )
 
 

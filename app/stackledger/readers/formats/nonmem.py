@@ -37,6 +37,7 @@ def open_nonmem(text: Text, options: ReadOptions) -> Grid:
     _require_likelihoods(text.name, step)
     top, *rows = step.records
     file = FileReading(text.name, "nonmem", text.encoding, table=step.number, header_line=top.line)
+    file.method = step.method
     layout = Layout(file, top.cells, top.line + 1, rows)
     subject, objective = top.cells.index("ID"), len(top.cells) - 1
 

@@ -21,6 +21,8 @@ _CSV_COLUMNS = (
     "looks_since",
     "verdict",
     "status",
+    "mean_score",
+    "conclusion",
 )
 
 

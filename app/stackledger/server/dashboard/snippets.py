@@ -3,12 +3,15 @@
 import json
 import shlex
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from starlette.requests import Request
 
 from stackledger.domain.access.caller import LOCAL_ADMIN
 from stackledger.schemas.fits import FitSummary
 from stackledger.server.http.context import caller_of
+from stackledger.stacking import CELL_TYPES
 from stackledger.stacking.combiners import combiner_of
 
 
@@ -20,8 +23,12 @@ class Snippets:
 
 def using_fit(request: Request, fit: FitSummary) -> Snippets:
     models = list(combiner_of(fit).needed_models) or fit.models
-    values = [[1.0] * len(models)]
-    body = json.dumps({"models": models, "values": values})
+    values = [CELL_TYPES[fit.scale].from_working(np.zeros(len(models))).tolist()]
+    stated: dict[str, Any] = {"models": models}
+    if fit.group_weights:
+        stated["groups"] = [next(iter(fit.group_weights))]
+    body = json.dumps(stated | {"values": values})
+    keywords = ", ".join(f"{name}={name}" for name in stated)
     return Snippets(
         _curl(request, f"/fits/{fit.id}")
         + "\n\n"
@@ -35,9 +42,9 @@ def using_fit(request: Request, fit: FitSummary) -> Snippets:
             request,
             None,
             f"fit = client.get_fit({fit.id!r})",
-            "weights = fit.weights",
-            f"models = {models!r}",
-            f"stacked = client.predict(fit.id, {values!r}, models=models).values",
+            "weights = fit.group_weights" if fit.group_weights else "weights = fit.weights",
+            *(f"{name} = {value!r}" for name, value in stated.items()),
+            f"stacked = client.predict(fit.id, {values!r}, {keywords}).values",
         ),
     )
 
@@ -45,7 +52,13 @@ def using_fit(request: Request, fit: FitSummary) -> Snippets:
 def looking_up(request: Request, project: str, name: str, ref: str) -> Snippets:
     return Snippets(
         _curl(request, f"/registry/{name}/{ref}?project={project}"),
-        _python(request, project, f"weights = client.lookup({name!r}, {ref!r}).weights"),
+        _python(
+            request,
+            project,
+            f"version = client.lookup({name!r}, {ref!r})",
+            "weights = version.group_weights or version.weights",
+            "intercept = version.intercept",
+        ),
     )
 
 

@@ -3,7 +3,11 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from stackledger.stacking.diagnostics.report import Diagnostics, Finding
+from stackledger.stacking.diagnostics.sign import likeness
+from stackledger.stacking.diagnostics.wrong_scale import LOOKS_LIKE, describe_gap
 from stackledger.stacking.fitting import Fitted
 from stackledger.wording import figure, listing
 
@@ -19,17 +23,15 @@ def findings(fitted: Fitted, report: Diagnostics) -> list[Finding]:
 
 
 def _scale(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if seen := likeness(fitted.data):
+        yield Finding("positive-log-densities", LOOKS_LIKE[seen])
     if (gap := report.scale_gap) is None:
         return
     size = figure(gap.margin, 3)
     if gap.per_record is not None:
         size = f"{figure(gap.per_record, 3)} for each record"
-    yield Finding(
-        "scale-mismatch",
-        f"The log density of {listing(gap.higher)} exceeds that of {listing(gap.lower)} on "
-        f"{gap.share:.0%} of {fitted.data.units.noun}s, by about {size}: unless the models really "
-        "differ that much, a Jacobian or a constant is missing, which `offsets` can supply.",
-    )
+    extent = f"{gap.share:.0%} of {fitted.data.units.noun}s, by about {size}"
+    yield Finding("scale-mismatch", describe_gap(gap, extent))
 
 
 def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
@@ -38,6 +40,16 @@ def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             "impossible-rows",
             "These weights rule out some rows of the stacking set, so their "
             f"{fitted.rule.label} is infinite; method=stacking avoids that.",
+        )
+    data, best = fitted.data, report.best_model
+    if math.isinf(report.baselines.models[best]):
+        scores = fitted.rule.row_scores(data, data.values[:, data.models.index(best)])
+        rows = np.flatnonzero(np.isinf(scores))
+        yield Finding(
+            "best-model-rules-out-rows",
+            f"{best!r} gives zero probability to {len(rows):,} of {data.n_rows:,} rows, first to "
+            f"{data.describe_row(rows[0])}, so its total is infinite. With each zero counted as "
+            "1e-15 it is the best single model, and the one to beat.",
         )
 
 
@@ -124,7 +136,7 @@ def _sample(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             yield Finding(
                 "influential-unit",
                 f"Leaving out one {noun} ({unit.unit}) would change the weight of {unit.model!r} "
-                f"by {'' if unit.refitted else 'about '}{unit.change:+.2f}.",
+                f"by {unit.change:+.2f}.",
             )
     is_learnt = fitted.recipe.method.learns and n_models > 1
     if is_learnt and report.n_units < max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * n_models):

@@ -12,16 +12,19 @@ from stackledger.stacking.recipes import Recipe
 
 REPORTED_UNITS = 5
 SCREENED_UNITS = 256
-# Up to these sizes a refit costs about a millisecond, and one Newton step can be far off.
-MOST_REFITTED_CELLS = 2000
-ALL_REFITTED_UP_TO = 25
+REFITTED_UNITS = 8
+# One Newton step can be several times off where it is large, or rests on few rows.
+WORTH_REFITTING = 0.04
+SMALL_MATRIX = 2000
+# With so few units any of them can matter, and a refit of this many cells takes a millisecond.
+FEW_UNITS, CELLS_OF_FEW_UNITS = 25, 100_000
 
 
 @dataclass(frozen=True)
 class InfluentialUnit:
     """Without `unit`, the weight that moves most is that of `model`, by `change`.
 
-    Unless `refitted`, the change is that of one Newton step.
+    Unless `refitted`, the change is small, and that of one Newton step.
     """
 
     unit: str
@@ -38,9 +41,24 @@ def screen(surface: Surface, count: int) -> tuple[Indices, Floats]:
         chosen, lambda rows: surface.lines_at(rows) * surface.slopes[rows], len(surface.weights)
     )
     steps, changes = surface.response @ gradients[surface.free], np.zeros(gradients.shape)
-    changes[surface.free] = steps * surface.room(steps).clip(max=1)
+    changes[surface.free] = steps
+    if surface.constraint.nonnegative:
+        changes = _within_bounds(surface, changes, gradients)
     top = largest(np.abs(changes).max(axis=0), count)
     return chosen[top], changes.T[top]
+
+
+def _within_bounds(surface: Surface, changes: Floats, gradients: Floats) -> Floats:
+    """No weight falls by more than it has, and one that is held at zero may enter."""
+    falls = np.maximum(changes.clip(max=0), -surface.weights[:, None])
+    allowed = falls.sum(axis=0) / changes.clip(max=0).sum(axis=0).clip(max=-1e-300)
+    changes = np.asarray(falls + changes.clip(0) * (1.0 if surface.anchor is None else allowed))
+    held, moves = ~surface.free, surface.compensated_rises
+    slopes, bends = (part[held, None] for part in surface.slope_and_bend(moves))
+    freed = gradients[held] + moves.changes[:, held].T @ gradients[surface.free]
+    gains = (freed - slopes).clip(0)
+    changes[held] = gains / np.maximum(bends, gains).clip(1e-300)
+    return changes
 
 
 def weights_without(data: Dataset, recipe: Recipe, unit: int) -> Floats:
@@ -51,10 +69,12 @@ def most_influential(surface: Surface) -> list[InfluentialUnit]:
     data = surface.data
     if data.units.count < 2:
         return []
-    refitted = data.values.size <= MOST_REFITTED_CELLS
-    everyone = refitted and data.units.count <= ALL_REFITTED_UP_TO
-    units, changes = screen(surface, data.units.count if everyone else REPORTED_UNITS)
-    if refitted:
+    everyone = data.units.count <= FEW_UNITS and data.values.size <= CELLS_OF_FEW_UNITS
+    units, changes = screen(surface, data.units.count if everyone else REFITTED_UNITS)
+    sizes = np.abs(changes).max(axis=1)
+    is_cheap = everyone or data.values.size <= SMALL_MATRIX
+    if refitted := is_cheap or bool(sizes.max() >= WORTH_REFITTING):
+        units = units if is_cheap else units[sizes >= WORTH_REFITTING / 2]
         refits = [weights_without(data, surface.recipe, unit) for unit in units]
         changes = np.array(refits) - surface.weights
     models = np.abs(changes).argmax(axis=1)

@@ -43,17 +43,9 @@ def near_equivalent(surface: Surface, objective: float) -> NearEquivalent:
 
 
 def _compensated(surface: Surface) -> tuple[Moves, Moves]:
-    """The moves of least curvature that raise each weight by 1, and lower each free one.
-
-    Where a weight cannot move, as when it alone holds the total, the move is zero.
-    """
-    free, response, everyone = surface.free_models, surface.response, np.arange(len(surface.free))
-    pull = surface.hessian[free] - surface.free_hessian @ surface.from_anchor
-    changes = -surface.from_anchor - response @ pull
-    own = response.diagonal()
-    changes[:, free] = response / np.where(own > 0, own, np.inf)
-    rises = Moves(changes, everyone, np.where(surface.free, 0.0, 1.0))
-    return rises, Moves(-changes[:, free], free, np.zeros(len(free)))
+    """The moves of least curvature that raise each weight by 1, and lower each free one."""
+    rises, free = surface.compensated_rises, surface.free_models
+    return rises, Moves(-rises.changes[:, free], free, np.zeros(len(free)))
 
 
 def _traded(surface: Surface, allowance: float) -> tuple[Moves, Moves]:

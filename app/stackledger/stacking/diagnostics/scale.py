@@ -5,6 +5,9 @@ below it on nearly every unit. That also describes a poor model at the bottom, w
 with the record count just as a Jacobian does. So winners in the minority are suspect if their
 margin is wide or regular, but losers in the minority only if it is all but constant, or is the
 log(2 pi) / 2 for each record that some tools leave out.
+
+The evidence is strong if the margin hardly varies, or dwarfs the difference between the next two
+models: honest candidates seldom fall into two such camps.
 """
 
 import math
@@ -26,6 +29,8 @@ NORMAL_CONSTANT = math.log(2 * math.pi) / 2
 # Standard deviations of the margin, as a share of its mean.
 REGULAR_SPREAD = 0.25
 CONSTANT_SPREAD = 0.08
+EXACT_SPREAD = 0.02
+DWARFS = 5.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class ScaleGap:
     share: Number
     margin: Number
     per_record: Number | None
+    is_strong: bool = False
 
 
 def scale_gap(data: Dataset) -> ScaleGap | None:
@@ -56,14 +62,15 @@ def scale_gap(data: Dataset) -> ScaleGap | None:
     gaps = []
     for cut in np.flatnonzero(shares >= NEARLY_EVERY):
         margin, rates = float(np.median(margins[cut])), margins[cut] / records
-        if margin < RULED_OUT and _is_suspect(margins[cut], rates, 2 * int(cut) + 2 <= len(order)):
+        winners_are_few = 2 * int(cut) + 2 <= len(order)
+        if margin < RULED_OUT and _is_suspect(margins[cut], rates, winners_are_few):
             grows = np.ptp(records) > 0 and _spread(rates) <= REGULAR_SPREAD
             per_record = float(rates.mean()) if grows else None
             names = [data.models[model] for model in order]
-            gaps.append(
-                ScaleGap(names[: cut + 1], names[cut + 1 :], float(shares[cut]), margin, per_record)
-            )
-    return max(gaps, key=lambda gap: gap.margin, default=None)
+            camps = names[: cut + 1], names[cut + 1 :]
+            is_strong = _is_strong(margins[cut], rates, ranked[cut + 1 :], winners_are_few)
+            gaps.append(ScaleGap(*camps, float(shares[cut]), margin, per_record, is_strong))
+    return max(gaps, key=lambda gap: (gap.is_strong, gap.margin), default=None)
 
 
 def _is_suspect(margins: Floats, rates: Floats, winners_are_few: bool) -> bool:
@@ -72,6 +79,14 @@ def _is_suspect(margins: Floats, rates: Floats, winners_are_few: bool) -> bool:
         return bool(margin >= WIDE_MARGIN or (margin >= SMALL_MARGIN and spread <= REGULAR_SPREAD))
     lacks_constant = abs(rates.mean() / NORMAL_CONSTANT - 1) <= 0.1 and spread <= REGULAR_SPREAD
     return bool(lacks_constant or (margin >= SMALL_MARGIN and spread <= CONSTANT_SPREAD))
+
+
+def _is_strong(margins: Floats, rates: Floats, losers: Floats, winners_are_few: bool) -> bool:
+    if min(_spread(margins), _spread(rates)) <= EXACT_SPREAD:
+        return True
+    if not winners_are_few or len(losers) < 2:
+        return False
+    return bool(np.median(margins) >= DWARFS * np.median(np.abs(losers[0] - losers[1])))
 
 
 def _spread(margins: Floats) -> float:

@@ -110,6 +110,18 @@ class Surface:
         basis /= sizes
         return np.asarray(basis @ np.linalg.solve(scaled, basis.T))
 
+    @cached_property
+    def compensated_rises(self) -> Moves:
+        """The moves of least curvature that raise each weight by 1.
+
+        Where a weight cannot move, as when it alone holds the total, the move is zero.
+        """
+        free, own = self.free_models, self.response.diagonal()
+        pull = self.hessian[free] - self.free_hessian @ self.from_anchor
+        changes = -self.from_anchor - self.response @ pull
+        changes[:, free] = self.response / np.where(own > 0, own, np.inf)
+        return Moves(changes, np.arange(len(self.free)), np.where(self.free, 0.0, 1.0))
+
     def room(self, changes: Floats) -> Floats:
         """How far the free weights go along each column of `changes` before one turns negative."""
         room = np.full(changes.shape, np.inf)

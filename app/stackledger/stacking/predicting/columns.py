@@ -9,6 +9,7 @@ from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Mask, as_floats
 from stackledger.stacking.combiners.linear import Stack, weighted_columns
 from stackledger.stacking.dataset import Labels
+from stackledger.wording import listing
 
 
 def checked_matrix(values: ArrayLike, models: Sequence[str], what: str) -> Floats:
@@ -32,9 +33,9 @@ def require_mixture(stack: Stack) -> None:
 
 
 def group_labels(stack: Stack, groups: Sequence[str] | None, n_rows: int) -> Labels | None:
+    require_groups_as_fitted(stack, groups is not None)
     if groups is None:
         return None
-    require_group_weights(stack)
     if len(groups) != n_rows:
         raise InvalidInputError(f"`groups` must name a level for each of the {n_rows} rows.")
     codes: dict[str, int] = {}
@@ -42,8 +43,13 @@ def group_labels(stack: Stack, groups: Sequence[str] | None, n_rows: int) -> Lab
     return Labels(per_row, list(codes))
 
 
-def require_group_weights(stack: Stack) -> None:
-    if not stack.levels:
+def require_groups_as_fitted(stack: Stack, are_given: bool) -> None:
+    if stack.levels and not are_given:
+        raise InvalidInputError(
+            f"This fit has weights for each level of {stack.needed_attribute!r} "
+            f"({listing(stack.levels)}). Give each row's level in `groups`, or fit without `by`."
+        )
+    if are_given and not stack.levels:
         raise InvalidInputError("This fit has no weights per group (`by`). Leave `groups` out.")
 
 

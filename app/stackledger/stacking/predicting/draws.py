@@ -13,7 +13,7 @@ from stackledger.stacking.arrays import Floats, Indices, as_floats
 from stackledger.stacking.combiners.linear import Stack, weighted_columns
 from stackledger.stacking.options import OptionSet
 from stackledger.stacking.parallel import BLOCK_CELLS, spans
-from stackledger.stacking.predicting.columns import require_group_weights, require_mixture
+from stackledger.stacking.predicting.columns import require_groups_as_fitted, require_mixture
 from stackledger.stacking.predicting.normal_mixture import checked_probabilities
 
 MOST_BLENDED_CELLS = 50_000_000
@@ -85,8 +85,7 @@ def _pools(
 ) -> tuple[list[str], Floats, list[Floats]]:
     """The models that have weight, those weights, and their draws."""
     require_mixture(stack)
-    if group is not None:
-        require_group_weights(stack)
+    require_groups_as_fitted(stack, group is not None)
     given = list(draws)
     # In order of name, so that a seed gives one blend however the weights were stored.
     columns, weights = weighted_columns(

@@ -58,3 +58,7 @@ class Pinball(PiecewiseLinear):
     @property
     def costs(self) -> tuple[float, float]:
         return self.quantile, 1 - self.quantile
+
+    def metrics(self, test: Dataset, combined: Floats) -> dict[str, float]:
+        below = float(np.average(test.outcomes <= combined, weights=test.mass))
+        return {"share_below": below, **(super().metrics(test, combined) or {})}

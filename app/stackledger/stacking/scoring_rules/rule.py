@@ -11,12 +11,14 @@ from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Mask
 from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.options import OptionSet
-from stackledger.stacking.parallel import sum_over_blocks
+from stackledger.stacking.parallel import row_blocks, sum_over_blocks
 from stackledger.stacking.solvers.certificate import Certificate
 from stackledger.stacking.solvers.constraints import CONSTRAINTS, Constraint
 
 # In log-score units: a likelihood ratio of 0.9.
 SMALL_LOSS = 0.1
+# What a probability of zero costs where an infinite total would decide nothing: that of 1e-15.
+RULED_OUT = -math.log(1e-15)
 
 
 @dataclass(frozen=True)
@@ -117,12 +119,20 @@ class ScoringRule(OptionSet):
         return sum_over_blocks(totals, *data.values.shape)
 
     def best_column(self, data: Dataset, totals: Floats) -> int:
-        """The model with the best total. Ties go by name, so that column order does not matter."""
+        """The model with the best total. Ties go by name, so that column order does not matter.
+
+        One zero among thousands of rows does not make a user pass over a model. So a row that it
+        rules out costs RULED_OUT more than the best model loses there, or as much as the worst.
+        """
         gains = self.sign * totals
-        if gains.max() == -np.inf:
-            # Every model rules out some row: prefer the one that rules out the least.
-            ruled_out = (np.isinf(self.row_scores(data, column)) for column in data.values.T)
-            gains = -np.array([data.mass @ rows for rows in ruled_out])
+        if np.isinf(gains).any():
+            gains = np.zeros(len(gains))
+            for rows in row_blocks(data.n_rows, len(gains)):
+                y, cells = data.outcomes[rows], data.values[rows]
+                lines = self.sign * np.array([self.score(y, one) for one in cells.swapaxes(0, 1)])
+                best = np.nan_to_num(lines.max(axis=0), neginf=0.0)
+                worst = lines.min(axis=0, where=np.isfinite(lines), initial=np.inf)
+                gains += np.maximum(lines, np.minimum(worst, best - RULED_OUT)) @ data.mass[rows]
         tied = np.flatnonzero(gains >= gains.max() - 1e-14 * abs(gains.max()))
         return int(min(tied, key=lambda column: data.models[column]))
 

@@ -13,13 +13,15 @@ class Certificate:
     """Evidence of optimality, recomputed from the final weights.
 
     A `duality_gap` bounds the distance from the optimum in the objective's own units. A
-    `kkt_residual` is the largest relative violation of the optimality conditions.
+    `kkt_residual` is the largest relative violation of the optimality conditions. Where the loss
+    is not convex, they hold at every `local` optimum, and other weights may be better.
     """
 
     gap: float
     tolerance: float
     kind: Literal["duality_gap", "kkt_residual"]
     iterations: int
+    scope: Literal["global", "local"] = "global"
 
     def __post_init__(self) -> None:
         if not self.gap <= self.tolerance:

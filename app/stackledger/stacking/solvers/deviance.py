@@ -1,6 +1,6 @@
 """Minimise a Poisson or gamma deviance over nonnegative weights, by damped Newton steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +41,8 @@ class DevianceProblem:
 
     def certify(self, weights: Floats, iterations: int) -> Certificate:
         _, residual = self._optimality(weights, self.values @ weights)
-        return Certificate(residual, RELATIVE_TOLERANCE, "kkt_residual", iterations)
+        certificate = Certificate(residual, RELATIVE_TOLERANCE, "kkt_residual", iterations)
+        return certificate if self.rule.convex else replace(certificate, scope="local")
 
     def _objective(self, fitted: Floats) -> float:
         return float(weighted(self.rule.loss(self.y, fitted), self.mass).sum())

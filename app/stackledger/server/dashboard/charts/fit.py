@@ -3,7 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
-from stackledger.schemas.fits import Fit
+from stackledger.schemas.comparisons import FitComparison, WeightChange
+from stackledger.schemas.fits import Fit, Weighting
 from stackledger.server.dashboard.charts.axis import Axis
 from stackledger.server.dashboard.charts.measure import Measure
 from stackledger.server.dashboard.charts.shapes import Plane, RowChart, WeightGrid, row
@@ -41,10 +42,25 @@ def _why_out(zero: Json) -> str | None:
     return ", ".join(reasons) or None
 
 
-def group_weights(fit: Fit) -> list[WeightGrid]:
+def group_weights(fit: Weighting) -> list[WeightGrid]:
     levels = list((fit.group_weights or {}).items())[:MOST_GROUPS]
     starts = range(0, len(levels), GROUPS_IN_A_GRID)
     return [WeightGrid(dict(levels[start : start + GROUPS_IN_A_GRID])) for start in starts]
+
+
+def side_by_side_grid(changes: dict[str, WeightChange]) -> WeightGrid:
+    first = {model: c.first for model, c in changes.items() if c.first is not None}
+    second = {model: c.second for model, c in changes.items() if c.second is not None}
+    return WeightGrid({"First": first, "Second": second})
+
+
+def levels_side_by_side(comparison: FitComparison) -> dict[str, WeightGrid]:
+    """Those that differ most."""
+    levels = sorted(
+        comparison.group_weights.items(),
+        key=lambda item: -max(abs(change.difference) for change in item[1].values()),
+    )
+    return {level: side_by_side_grid(changes) for level, changes in levels[:MOST_GROUPS]}
 
 
 def baselines(totals: Json, measure: Measure) -> RowChart:

@@ -10,8 +10,8 @@ from stackledger.domain.fits.stored_fits import get_fit, list_fits
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.queries import FitQuery
 from stackledger.server.dashboard import snippets
+from stackledger.server.dashboard.charts.fit import levels_side_by_side, side_by_side_grid
 from stackledger.server.dashboard.charts.measure import Measure
-from stackledger.server.dashboard.charts.shapes import WeightGrid
 from stackledger.server.dashboard.fit_report import report_of
 from stackledger.server.dashboard.queries import project_of, query_of
 from stackledger.server.dashboard.rendering import render
@@ -52,7 +52,8 @@ def side_by_side(request: Request) -> Response:
         first.project,
         comparison=comparison,
         measures=[Measure.of(first), Measure.of(second)],
-        grid=WeightGrid({"First": first.weights, "Second": second.weights}),
+        grid=side_by_side_grid(comparison.weights),
+        by_level=levels_side_by_side(comparison),
     )
 
 

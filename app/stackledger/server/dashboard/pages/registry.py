@@ -8,7 +8,9 @@ from stackledger.domain.registry.aliases import list_moves
 from stackledger.domain.registry.entries import get_entry, list_entries
 from stackledger.domain.registry.versions import list_versions
 from stackledger.schemas.queries import HistoryQuery, PageQuery, RegistryQuery
+from stackledger.schemas.registry import Version
 from stackledger.server.dashboard import snippets
+from stackledger.server.dashboard.charts.fit import group_weights
 from stackledger.server.dashboard.charts.shapes import WeightGrid
 from stackledger.server.dashboard.queries import project_of, query_of
 from stackledger.server.dashboard.rendering import render
@@ -39,9 +41,14 @@ def one_entry(request: Request) -> Response:
         entry=entry,
         versions=versions,
         moves=list_moves(store, project, name, history),
-        grid=WeightGrid({f"Version {v.version}": v.weights for v in reversed(versions.items)}),
+        grid=WeightGrid({_heading(v): v.weights for v in reversed(versions.items)}),
+        by_level={version.version: group_weights(version) for version in versions.items},
         snippets=snippets.looking_up(request, project, name, ref),
     )
+
+
+def _heading(version: Version) -> str:
+    return f"Version {version.version}" + ", pooled" * bool(version.group_weights)
 
 
 ROUTES = [Route("/registry", entries), Route("/registry/{name}", one_entry)]

@@ -2,7 +2,8 @@
 
 Each split trains on 267 of the 517 fires and tests on 250. Eight variables give one data-driven
 candidate each, and the weights are free in sign and sum to m. The paper finds its least error at
-m = 0.91 and m = 1.28; it does not give its split.
+m = 0.91 and m = 1.28; it does not give its split. Last, a stack of all the fires is registered, and
+used on new days through a saved predictor.
 """
 
 import argparse
@@ -17,7 +18,8 @@ from matplotlib.figure import Figure
 from numpy.polynomial import Polynomial
 
 from stackledger import Client
-from stackledger.stacking.candidates import data_driven_candidates
+from stackledger.schemas.matrices import Matrix
+from stackledger.stacking.candidates import CandidateMatrix, Predictor, data_driven_candidates
 
 VARIABLES = ["FFMC", "DMC", "DC", "ISI", "temp", "RH", "wind", "rain"]
 SMOOTHERS = ["nadaraya_watson", "gaussian_process"]
@@ -35,6 +37,20 @@ class Profile:
     test: np.ndarray
 
 
+def upload(client: Client, rows: CandidateMatrix, role: str, project: str) -> Matrix:
+    return client.upload(
+        rows.values,
+        role=role,
+        unit="observation",
+        scale="prediction",
+        models=rows.models,
+        y=rows.y,
+        observations=rows.row_ids,
+        scheme="kfold" if role == "stacking" else "holdout",
+        project=project,
+    )
+
+
 def profile(client: Client, fires: pl.DataFrame, smoother: str, split: int) -> Profile:
     test_rows = np.random.default_rng(split).permutation(len(fires))[:N_TEST]
     variables = {name: fires[name] for name in VARIABLES}
@@ -43,23 +59,8 @@ def profile(client: Client, fires: pl.DataFrame, smoother: str, split: int) -> P
     )
     # One split's test fires train the next, which a single project would rightly refuse.
     project = client.create_project(f"fires-{secrets.token_hex(4)}", f"{smoother}, split {split}")
-    stacking, test = (
-        client.upload(
-            rows.values,
-            role=role,
-            unit="observation",
-            scale="prediction",
-            models=rows.models,
-            y=rows.y,
-            observations=rows.row_ids,
-            scheme=scheme,
-            project=project.name,
-        )
-        for rows, role, scheme in [
-            (made.stacking, "stacking", "kfold"),
-            (made.test, "test", "holdout"),
-        ]
-    )
+    stacking = upload(client, made.stacking, "stacking", project.name)
+    test = upload(client, made.test, "test", project.name)
     # The weights are linear in m, so the test error is a parabola and three fits determine it.
     # All three must be on record before the first look at the test set.
     anchors = [1.0, 0.5, 1.5]
@@ -68,6 +69,19 @@ def profile(client: Client, fires: pl.DataFrame, smoother: str, split: int) -> P
     errors = [client.evaluate(fit, test).metrics["mse"] for fit in fits]
     cross_validated = np.array([point["mean"] for point in points])
     return Profile(smoother, split, cross_validated, Polynomial.fit(anchors, errors, 2)(TOTALS))
+
+
+def publish(client: Client, fires: pl.DataFrame, saved: Path) -> None:
+    """The service keeps the weights, and the file keeps the candidates that they weight."""
+    variables = {name: fires[name] for name in ("temp", "RH", "wind")}
+    made = data_driven_candidates(variables, fires["area"], pairs=[("temp", "RH")])
+    client.register("fires", client.fit(upload(client, made.stacking, "stacking", client.project)))
+    made.predictor.save(saved)
+
+
+def forecast(client: Client, saved: Path, days: pl.DataFrame) -> list[float]:
+    predictor = Predictor.load(saved)
+    return client.predict(client.lookup("fires"), predictor.predict(days), predictor.models).values
 
 
 def plot(profiles: list[Profile], path: Path) -> None:
@@ -112,8 +126,15 @@ if __name__ == "__main__":
     parser.add_argument("table", type=Path, help="forestfires.csv, from the UCI repository")
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--plot", type=Path, default=Path("forest_fires.png"))
+    parser.add_argument("--predictor", type=Path, default=Path("forest_fires.json"))
     arguments = parser.parse_args()
     if not arguments.table.is_file() or arguments.splits < 1:
         parser.error("Give the path of forestfires.csv, and at least one split.")
     with throwaway_client() as client:
         main(client, arguments.table, arguments.splits, arguments.plot)
+        publish(client, pl.read_csv(arguments.table, infer_schema_length=None), arguments.predictor)
+        days = pl.DataFrame({"temp": [10.0, 30.0], "RH": [70, 25], "wind": [2.0, 5.0]})
+        cool, hot = forecast(client, arguments.predictor, days)
+        print(
+            f"With {arguments.predictor}: {cool:.1f} ha on a cool day, and {hot:.1f} on a hot one."
+        )

@@ -21,6 +21,19 @@ def row_signatures(data: Dataset) -> Floats:
     return signatures
 
 
+def representative_rows(data: Dataset, count: int) -> tuple[Indices, Floats]:
+    """At most `count` rows that stand for all, and the share of the weight that each stands for."""
+    rows = np.flatnonzero(data.mass > 0)
+    if len(rows) <= count:
+        return rows, data.mass[rows] / data.mass.sum()
+    rows = rows[np.argsort(row_signatures(data)[rows], kind="stable")]
+    reached = np.cumsum(data.mass[rows])
+    # An offset that is no simple fraction keeps the steps off the edges between rows.
+    steps = (np.arange(count) + np.sqrt(0.26)) / count * reached[-1]
+    chosen, times = np.unique(rows[np.searchsorted(reached, steps)], return_counts=True)
+    return chosen, times / count
+
+
 def deal_folds(data: Dataset, folds: int, seed: int) -> Indices:
     """Each row's fold. Units stay whole, and each group is spread evenly over the folds."""
     units = data.units

@@ -24,6 +24,16 @@ class Combiner(ABC):
         """The one whose labels it wants as the data's `groups`."""
         return None
 
+    @property
+    def needed_attributes(self) -> tuple[str, ...]:
+        """All that it reads, as `groups` or from the data's `attributes`."""
+        return () if self.needed_attribute is None else (self.needed_attribute,)
+
+    @property
+    def numeric_attributes(self) -> tuple[str, ...]:
+        """Those of them that it wants as numbers, and not as `Labels`."""
+        return ()
+
     @abstractmethod
     def combine(self, data: Dataset) -> Floats:
         """One forecast for each row, on the working scale, which `data` is on too."""

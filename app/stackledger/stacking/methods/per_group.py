@@ -1,26 +1,20 @@
-"""A weight vector per level of a column, shrunk toward the pooled weights v.
-
-Each level adds shrinkage * sum_m v[m] log w[m] to its log score, as if it had that many more rows
-which favour v.
-"""
+"""A weight vector per level of a column, shrunk toward the pooled weights."""
 
 import math
-from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.arrays import Indices
+from stackledger.stacking.combiners.group_intercepts import GroupedStackWithIntercepts
 from stackledger.stacking.combiners.linear import GroupedStack
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.identical import identical_columns, share_equally
+from stackledger.stacking.methods.levels import AnchoredLevel, Level, MixtureLevel, Pooled
 from stackledger.stacking.methods.method import Solution
 from stackledger.stacking.resampling import deal_folds
-from stackledger.stacking.scoring_rules.log_score import LogScore
-from stackledger.stacking.scoring_rules.rule import Terms
+from stackledger.stacking.scoring_rules.rule import SMALL_LOSS, ScoringRule, Terms
 from stackledger.stacking.solvers.certificate import Certificate
-from stackledger.stacking.solvers.densities import Densities
-from stackledger.stacking.solvers.log_score import LogScoreProblem
 
 MOST_LEVELS = 1000
 FOLDS = 5
@@ -30,29 +24,23 @@ SHRINKAGES = (math.inf, 1024.0, 256.0, 64.0, 16.0, 4.0, 1.0, 0.0)
 AS_GOOD_AS_INFINITE = 1e15
 
 
-def solve(data: Dataset, by: str, terms: Terms, shrinkage: float | None, seed: int) -> Solution:
-    levels = _levels(data, by)
-    pooled, certificate = _pooled(data, terms)
+def solve(
+    data: Dataset, rule: ScoringRule, terms: Terms, by: str, shrinkage: float | None, seed: int
+) -> Solution:
+    levels, pooled = _levels(data, by), Pooled(data, rule, terms)
     if shrinkage is None:
-        shrinkage = _cross_validated_shrinkage(data, terms, seed, levels)
-    copies = identical_columns(data.values, data.row_weights)
-    certificates, group_weights = [certificate], {}
-    for level, rows, relative in _level_densities(data, levels):
-        group_weights[level] = pooled
+        shrinkage = _cross_validated_shrinkage(pooled, seed, levels)
+    certificates, stacks = [pooled.certificate], dict.fromkeys(levels, pooled.stack)
+    for name, rows in levels.items():
         if shrinkage < AS_GOOD_AS_INFINITE * data.mass[rows].sum():
-            problem = LogScoreProblem(relative, data.mass[rows], shrinkage * pooled)
-            point = problem.at(share_equally(problem.solve(pooled).weights, copies))
-            group_weights[level] = point.weights
-            certificates.append(problem.certify(point))
-    joint = Certificate(
-        sum(part.gap for part in certificates),
-        sum(part.tolerance for part in certificates),
-        "duality_gap",
-        sum(part.iterations for part in certificates),
-    )
-    vectors = {level: data.by_model(weights) for level, weights in group_weights.items()}
-    stack = GroupedStack(data.by_model(pooled), by=by, group_weights=vectors, shrinkage=shrinkage)
-    return Solution(stack, joint)
+            stacks[name], certificate = _level(data, rows).solve(pooled, shrinkage)
+            certificates.append(certificate)
+    vectors = {name: stack.weights for name, stack in stacks.items()}
+    grouped = GroupedStack(**vars(pooled.stack), by=by, group_weights=vectors, shrinkage=shrinkage)
+    if terms.intercept:
+        intercepts = {name: stack.intercept or 0.0 for name, stack in stacks.items()}
+        grouped = GroupedStackWithIntercepts(**vars(grouped), group_intercepts=intercepts)
+    return Solution(grouped, _joint(certificates))
 
 
 def _levels(data: Dataset, by: str) -> dict[str, Indices]:
@@ -67,38 +55,34 @@ def _levels(data: Dataset, by: str) -> dict[str, Indices]:
     return {level: rows[data.mass[rows] > 0] for level, rows in levels if data.mass[rows].any()}
 
 
-def _pooled(data: Dataset, terms: Terms) -> tuple[Floats, Certificate]:
-    """Only the weights are kept, so that the densities of the levels take the same memory."""
-    optimum = LogScore().solve(data, terms)
-    return optimum.weights, optimum.certificate
+def _level(data: Dataset, rows: Indices) -> Level:
+    return (AnchoredLevel if data.cell_type.needs_outcomes else MixtureLevel)(data, rows)
 
 
-def _level_densities(
-    data: Dataset, levels: dict[str, Indices]
-) -> Iterator[tuple[str, Indices, Floats]]:
-    for level, rows in levels.items():
-        densities = Densities.from_logs(data.values, data.row_weights, data.describe_row, rows)
-        yield level, rows, densities.relative
+def _joint(parts: list[Certificate]) -> Certificate:
+    """Gaps in the objective add up. Residuals are relative, so the worst one speaks for all."""
+    iterations = sum(part.iterations for part in parts)
+    if parts[0].kind == "kkt_residual":
+        return replace(max(parts, key=lambda part: part.gap), iterations=iterations)
+    gap, tolerance = sum(part.gap for part in parts), sum(part.tolerance for part in parts)
+    return Certificate(gap, tolerance, "duality_gap", iterations)
 
 
-def _cross_validated_shrinkage(
-    data: Dataset, terms: Terms, seed: int, levels: dict[str, Indices]
-) -> float:
+def _cross_validated_shrinkage(whole: Pooled, seed: int, levels: dict[str, Indices]) -> float:
+    data, rule = whole.data, whole.rule
     folds = min(FOLDS, data.units.count)
     if folds < 2 or len(levels) < 2:
         return math.inf
     fold_of_row = deal_folds(data, folds, seed)
-    pooled = [_pooled(data.reweighted(1.0 * (fold_of_row != k)), terms)[0] for k in range(folds)]
+    trainings = (data.reweighted(1.0 * (fold_of_row != fold)) for fold in range(folds))
+    pooled = [Pooled(training, rule, whole.terms) for training in trainings]
     candidates = np.array(SHRINKAGES) * data.mass[data.mass > 0].mean()
-    scores = np.zeros(len(candidates))
-    for _, rows, relative in _level_densities(data, levels):
+    gains = np.zeros(len(candidates))
+    for rows in levels.values():
+        level = _level(data, rows)
         for fold in np.unique(fold_of_row[rows]):
-            held_out = data.mass[rows] * (fold_of_row[rows] == fold)
-            training, weights = data.mass[rows] - held_out, pooled[fold]
-            for index, shrinkage in enumerate(candidates):
-                if shrinkage < math.inf and training.any():
-                    problem = LogScoreProblem(relative, training, shrinkage * pooled[fold])
-                    weights = problem.solve(weights, aim=1e-7).weights
-                # The floor on densities keeps one impossible row from tying every candidate.
-                scores[index] += held_out @ np.log(weights @ relative)
-    return float(candidates[(scores >= scores.max() - 1e-7 * data.mass.sum()).argmax()])
+            found = list(level.held_out_gains(pooled[fold], fold_of_row[rows] == fold, candidates))
+            # Rows that every candidate rules out say nothing about which is best.
+            gains += found if max(found) > -math.inf else 0.0
+    one_nat = rule.small_loss(abs(gains.max()) / whole.mass) / SMALL_LOSS
+    return float(candidates[(gains >= gains.max() - 1e-7 * whole.mass * one_nat).argmax()])

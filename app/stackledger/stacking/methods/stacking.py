@@ -1,6 +1,7 @@
 """The weights that are best under the scoring rule itself."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import identical_columns, share_equally
-from stackledger.stacking.methods import per_group
+from stackledger.stacking.methods import per_group, varying
 from stackledger.stacking.methods.method import Method, Solution
 from stackledger.stacking.options import choose
 from stackledger.stacking.scoring_rules.log_score import LogScore
@@ -24,10 +25,57 @@ Total = Annotated[float, Field(ge=-1e6, le=1e6)]
 class Stacking(Method):
     name = "stacking"
 
+    by: str | None = Field(
+        default=None, min_length=1, description="An attribute: weights for each of its levels."
+    )
+    covariates: list[str] | None = Field(
+        default=None,
+        max_length=20,
+        description="Attributes, numeric or not, with which the weights vary smoothly.",
+    )
+    shrinkage: float | None = Field(
+        default=None,
+        ge=0,
+        description="With `by` or `covariates`, toward the pooled weights. Else cross-validated.",
+    )
+
+    @property
+    def attribute(self) -> str | None:
+        return self.by
+
+    @property
+    def needed_attributes(self) -> tuple[str, ...]:
+        """All that it reads, as `groups` or from the data's `attributes`."""
+        return (self.by,) if self.by else tuple(self.covariates or ())
+
+    def under(self, rule: ScoringRule, models: tuple[str, ...]) -> Self:
+        if self.covariates and self.by:
+            raise InvalidInputError(
+                f"`by` and `covariates` do not go together. Leave `by` out, and name {self.by!r} "
+                "among the covariates."
+            )
+        if self.covariates and self.terms and replace(self.terms, prior=1.0) != Terms():
+            raise InvalidInputError(
+                "`covariates` gives weights on the simplex. Leave out `constraint`, `total`, "
+                "`intercept` and `ridge`, or use `by`, which takes them."
+            )
+        return self.model_copy(update={"covariates": sorted({*(self.covariates or ())}) or None})
+
+    def idle_options(self, rule: ScoringRule) -> set[str]:
+        return set() if self.needed_attributes else {"shrinkage"}
+
+    def pooled(self) -> Self:
+        return self.model_copy(update={"by": None, "covariates": None, "shrinkage": None})
+
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
-        assert self.terms
+        terms, shrinkage = self.terms, self.shrinkage
+        assert terms
         try:
-            optimum = rule.solve(data, self.terms)
+            if self.by:
+                return per_group.solve(data, rule, terms, self.by, shrinkage, self.seed)
+            if self.covariates:
+                return varying.solve(data, rule, terms, self.covariates, shrinkage, self.seed)
+            optimum = rule.solve(data, terms)
         except InvalidInputError:
             raise
         except (ValueError, OverflowError) as error:  # How NumPy and SciPy report an overflow.
@@ -40,7 +88,15 @@ class Stacking(Method):
 
     def seconds(self, data: Dataset, rule: ScoringRule) -> float:
         fixed, per_cell = rule.seconds
-        return fixed + per_cell * data.values.size * (1 + len(data.models) / 200)
+        pooled = fixed + per_cell * data.values.size * (1 + len(data.models) / 200)
+        if self.covariates:
+            fits = varying.FOLDS * len(varying.SHRINKAGES) if self.shrinkage is None else 2
+            return varying.FOLDS * pooled + fits * (3e-3 + 6e-7 * data.values.size)
+        if self.by is None or data.groups is None:
+            return pooled
+        solves = per_group.FOLDS * len(per_group.SHRINKAGES) if self.shrinkage is None else 2
+        n_levels = min(len(data.groups.names), per_group.MOST_LEVELS)
+        return solves * (pooled + fixed * (n_levels - 1))
 
 
 class StackedScores(Stacking):
@@ -49,41 +105,10 @@ class StackedScores(Stacking):
     prior: float = Field(
         default=1.0, ge=1, le=1e15, description="Dirichlet alpha. Above 1 shrinks toward equality."
     )
-    by: str | None = Field(
-        default=None, min_length=1, description="An attribute: weights for each of its levels."
-    )
-    shrinkage: float | None = Field(
-        default=None,
-        ge=0,
-        description="With `by`, toward the pooled weights. Else cross-validated.",
-    )
 
     @property
     def terms(self) -> Terms:
         return Terms(prior=self.prior)
-
-    @property
-    def attribute(self) -> str | None:
-        return self.by
-
-    def idle_options(self, rule: ScoringRule) -> set[str]:
-        return set() if self.by else {"shrinkage"}
-
-    def pooled(self) -> Self:
-        return self.model_copy(update={"by": None, "shrinkage": None})
-
-    def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
-        if self.by is None:
-            return super().solve(data, rule)
-        return per_group.solve(data, self.by, self.terms, self.shrinkage, self.seed)
-
-    def seconds(self, data: Dataset, rule: ScoringRule) -> float:
-        pooled = super().seconds(data, rule)
-        if self.by is None or data.groups is None:
-            return pooled
-        solves = per_group.FOLDS * len(per_group.SHRINKAGES) if self.shrinkage is None else 2
-        n_levels = min(len(data.groups.names), per_group.MOST_LEVELS)
-        return solves * (pooled + rule.seconds[0] * (n_levels - 1))
 
     def refitter(self, data: Dataset, rule: ScoringRule) -> Callable[[Floats], Floats]:
         """Without a prior, all refits share the densities and start from the optimum."""
@@ -119,10 +144,10 @@ class StackedPredictions(Stacking):
     def under(self, rule: ScoringRule, models: tuple[str, ...]) -> Self:
         allowed = dict.fromkeys(rule.constraints)
         choose("constraint", self.constraint, allowed, f"with loss={rule.name}")
-        return self
+        return super().under(rule, models)
 
     def idle_options(self, rule: ScoringRule) -> set[str]:
-        idle = set() if rule.is_quadratic else {"intercept", "ridge"}
+        idle = super().idle_options(rule) | (set() if rule.is_quadratic else {"intercept", "ridge"})
         return idle if self.constraint == "sum_to" else idle | {"total"}
 
     @classmethod

@@ -74,7 +74,7 @@ def profile(client: Client, fires: pl.DataFrame, smoother: str, split: int) -> P
 def publish(client: Client, fires: pl.DataFrame, saved: Path) -> None:
     """The service keeps the weights, and the file keeps the candidates that they weight."""
     variables = {name: fires[name] for name in ("temp", "RH", "wind")}
-    made = data_driven_candidates(variables, fires["area"], pairs=[("temp", "RH")])
+    made = data_driven_candidates(variables, fires["area"], pairs=[("temp", "RH")], curves=5)
     client.register("fires", client.fit(upload(client, made.stacking, "stacking", client.project)))
     made.predictor.save(saved)
 

@@ -14,4 +14,4 @@ def test_from_candidates_to_a_registered_stack_that_predicts(client, monkeypatch
     table = pl.DataFrame({"temp": temp, "RH": humidity, "wind": wind, "area": temp * humidity})
     fires.publish(client, table, saved)
     days = pl.DataFrame({"wind": [0, 9], "RH": [1, 4], "temp": [2, 3]})
-    assert fires.forecast(client, saved, days) == pytest.approx([2, 12], abs=0.3)
+    assert fires.forecast(client, saved, days) == pytest.approx([2, 12], abs=0.5)

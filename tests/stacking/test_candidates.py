@@ -100,7 +100,9 @@ def test_the_informative_variable_wins(smoother):
 def test_no_prediction_has_seen_its_own_outcome(form):
     def made(y):
         variables = {"x": X, "z": NOISE}
-        return data_driven_candidates(variables, y, TEST, pairs=[("x", "z")], **QUICK, **form)
+        return data_driven_candidates(
+            variables, y, TEST, pairs=[("x", "z")], curves=2, folds=2, **form
+        )
 
     changed = Y.copy()
     changed[[7, *TEST]] += 100

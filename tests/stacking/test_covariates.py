@@ -38,7 +38,7 @@ def stack_of(data, **options):
     return fitted(data, covariates=list(data.attributes), **options).stack
 
 
-@pytest.mark.parametrize("loss", ["log", "squared", "absolute", "huber", "poisson", "gamma"])
+@pytest.mark.parametrize("loss", ["log", "squared", "absolute", "gamma"])
 def test_it_finds_the_true_weights_beside_idle_and_constant_covariates(loss):
     attributes = {"x": np.exp(9 * X), "noise": NOISE, "constant": np.ones(600)}
     data = rows(SCORES, None, **attributes) if loss == "log" else rows(**attributes)

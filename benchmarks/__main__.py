@@ -8,6 +8,7 @@ import sys
 NAMES = (
     "solver",
     "methods",
+    "combiners",
     "reading",
     "end_to_end",
     "footprint",

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from stackledger.stacking import Dataset, Labels, evaluate, fit, fit_and_diagnose, resolve_options
 from tests.reference import DATA
@@ -47,6 +48,20 @@ def random_predictions(seed, n_rows=120, n_models=5):
     return truth[:, None] * np.exp(noise), truth * generator.gamma(8, 1 / 8, n_rows)
 
 
+def random_classes(seed, n_rows=120, n_models=5, n_classes=3):
+    """Noisy views of the true scores, some too sure and some too unsure; and the classes."""
+    generator = np.random.default_rng(seed)
+    truth = generator.normal(0, 1.5, (n_rows, 1, n_classes))
+    seen = truth + generator.normal(size=(n_rows, n_models, n_classes))
+    y = (truth[:, 0] + generator.gumbel(size=(n_rows, n_classes))).argmax(axis=1)
+    return softmax(seen * generator.uniform(0.5, 1.5, (n_models, 1)), axis=2), 1.0 * y
+
+
+def classes(values, y, models=None, parts=None, **columns):
+    parts = parts or "abcdefghij"[: np.shape(values)[2]]
+    return dataset(values, models, y=y, scale="probabilities", parts=tuple(parts), **columns)
+
+
 def reference(case, file="stacking.csv", **extra):
     table = pd.read_csv(DATA / case / file)
     if "observation" in table:
@@ -56,6 +71,14 @@ def reference(case, file="stacking.csv", **extra):
     described = ["id", "subject", "observation", "y", "exposure", "educ_group", "observed_class"]
     values = table.drop(columns=described, errors="ignore")
     return dataset(values, list(values.columns), y=table.get("y"), **extra)
+
+
+def reference_classes(case, part):
+    table = pd.read_parquet(DATA / "classes" / case / f"{part}.parquet")
+    cells = [column.split(":") for column in table if ":" in column]
+    models, parts = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    values = np.stack([table[[f"{model}:{part}" for part in parts]] for model in models], axis=1)
+    return classes(values, [parts.index(str(label)) for label in table["y"]], models, parts)
 
 
 def options_for(data, **requested):

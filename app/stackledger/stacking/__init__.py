@@ -2,6 +2,7 @@
 
 from stackledger.stacking.analyses import resolve_analysis, run_analysis
 from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.classification import compare_measures, measures, reliability
 from stackledger.stacking.combiners import COMBINERS
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import Stack
@@ -9,10 +10,12 @@ from stackledger.stacking.dataset import Dataset, Labels
 from stackledger.stacking.diagnostics import fit_and_diagnose
 from stackledger.stacking.diagnostics.report import Diagnostics
 from stackledger.stacking.evaluation import Evaluation, evaluate
+from stackledger.stacking.explanation import Explanation, explain
 from stackledger.stacking.fitting import Fit, fit, stack_log_scores
 from stackledger.stacking.predicting.combining import mix_log_densities, predict
 from stackledger.stacking.predicting.draws import blend_draws, draw_quantiles
 from stackledger.stacking.predicting.normal_mixture import mixture_moments, mixture_quantiles
+from stackledger.stacking.progress import watching
 from stackledger.stacking.recipes import Options, Recipe, resolve_options
 from stackledger.stacking.scoring_rules import SCORING_RULES
 
@@ -24,22 +27,28 @@ __all__ = [
     "Dataset",
     "Diagnostics",
     "Evaluation",
+    "Explanation",
     "Fit",
     "Labels",
     "Options",
     "Recipe",
     "Stack",
     "blend_draws",
+    "compare_measures",
     "draw_quantiles",
     "evaluate",
+    "explain",
     "fit",
     "fit_and_diagnose",
+    "measures",
     "mix_log_densities",
     "mixture_moments",
     "mixture_quantiles",
     "predict",
+    "reliability",
     "resolve_analysis",
     "resolve_options",
     "run_analysis",
     "stack_log_scores",
+    "watching",
 ]

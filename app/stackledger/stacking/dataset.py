@@ -1,7 +1,7 @@
 """The one type of a matrix in memory, from the file readers to the solvers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -41,7 +41,10 @@ class Dataset:
     """Cells, rows x models and best column-major, with a table of what is known about the rows.
 
     `Dataset(models, values)` holds log densities, and `Dataset(models, values, y)` predictions,
-    unless `scale` says otherwise. Further keywords are `columns`, by their role:
+    unless `scale` says otherwise. A cell of several numbers adds a last axis, which `parts` names;
+    for probabilities, `y` is the position of the observed class among them.
+
+    Further keywords are `columns`, by their role:
 
     - those of `schemas.columns`, such as `row_weights` or `subjects`
     - `attributes.NAME` and `offsets.MODEL`, which only `columns` can name
@@ -53,6 +56,7 @@ class Dataset:
     scale: str
     columns: Mapping[str, Any]
     row_noun: str
+    parts: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __init__(
         self,
@@ -63,6 +67,7 @@ class Dataset:
         scale: str | None = None,
         columns: Mapping[str, Any] | None = None,
         row_noun: str = "row",
+        parts: Sequence[str] = (),
         **more: Any,
     ) -> None:
         given = {**(columns or {}), **({} if y is None else {"y": y}), **more}
@@ -73,7 +78,7 @@ class Dataset:
         scale = scale or ("prediction" if "y" in present else "log_density")
         choose("scale", scale, CELL_TYPES, "for a matrix")
         own = {"models": tuple(models), "values": values, "scale": scale, "columns": present}
-        vars(self).update(own, row_noun=row_noun)
+        vars(self).update(own, row_noun=row_noun, parts=tuple(parts))
 
     @property
     def cell_type(self) -> CellType:
@@ -86,6 +91,11 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return len(self.values)
+
+    @property
+    def forecasts(self) -> Floats:
+        """The values with the models first. Each item has the shape of a combined forecast."""
+        return self.values.swapaxes(0, 1)
 
     @property
     def y(self) -> Floats | None:
@@ -160,9 +170,17 @@ class Dataset:
         return replace(self, columns={role: c for role, c in merged.items() if c is not None})
 
     def on_working_scale(self) -> Self:
-        if (scale := self.cell_type.working_scale) == self.scale:
+        values, scale = self.cell_type.to_working(self.values), self.cell_type.working_scale
+        return self if values is self.values else replace(self, values=values, scale=scale)
+
+    def reduced(self) -> Self:
+        """With one number in each cell, as an upload of only those numbers would be."""
+        if not self.parts:
             return self
-        return replace(self, values=self.cell_type.to_working(self.values), scale=scale)
+        cells, y = self.cell_type, self.outcomes
+        values = cells.reduce(self.forecasts, y).T
+        reduced = replace(self, values=values, scale=cells.reduced_scale, parts=())
+        return reduced if reduced.cell_type.needs_outcomes else reduced.with_columns({"y": None})
 
     def reweighted(self, factors: Floats) -> Self:
         """The same rows, each counted `factors` times. Nothing is copied."""
@@ -170,7 +188,7 @@ class Dataset:
 
     def take_rows(self, rows: Indices) -> Self:
         columns = {role: column[rows] for role, column in self.columns.items()}
-        return replace(self, values=self.values.T.take(rows, axis=1).T, columns=columns)
+        return replace(self, values=self.values.T.take(rows, axis=-1).T, columns=columns)
 
     def only_rows(self, marked: Mask) -> Self:
         return self if marked.all() else self.take_rows(np.flatnonzero(marked))
@@ -179,7 +197,7 @@ class Dataset:
         if tuple(models) == self.models:
             return self
         position = {model: column for column, model in enumerate(self.models)}
-        values = self.values.T[[position[model] for model in models]].T
+        values = np.asfortranarray(self.values.T[..., [position[model] for model in models], :].T)
         return replace(self, models=tuple(models), values=values)
 
 

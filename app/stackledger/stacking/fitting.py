@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from stackledger.errors import InvalidInputError
+from stackledger.stacking import progress
 from stackledger.stacking.arrays import Floats, as_floats
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import Stack
@@ -32,6 +33,10 @@ class Fit:
     @property
     def weights(self) -> dict[str, float]:
         return self.stack.weights
+
+    @property
+    def why_no_weights(self) -> str | None:
+        return getattr(self.stack, "why_no_weights", None)
 
     @property
     def intercept(self) -> float | None:
@@ -66,13 +71,15 @@ class Fitted:
         self.recipe, self.rule = options, options.rule
         self.rule.require_kind(data)
         self.rule.require_domain(data)
-        self.solution = solution = options.solve(data)
+        with progress.stage(0.0, 1.0):
+            self.solution = solution = options.solve(data)
         combined = solution.optimum.combined() if solution.optimum else None
         self.combined = solution.combiner.combine(data) if combined is None else combined
         self.row_scores = self.rule.row_scores(data, self.combined)
         self.objective = float(self.row_scores.sum())
-        if self.objective == -np.inf:
-            impossible = weighted(data.values.max(axis=1), data.row_weights) == -np.inf
+        if np.isinf(self.objective):
+            cells = data.reduced().on_working_scale().values
+            impossible = weighted(cells.max(axis=1), data.row_weights) == -np.inf
             if impossible.any():
                 raise impossible_row(data.describe_row(int(impossible.argmax())))
         self.fit = Fit(solution.combiner, self.objective, solution.certificate)

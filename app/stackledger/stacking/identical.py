@@ -13,8 +13,9 @@ def identical_columns(values: Floats, row_weights: Floats | None) -> list[list[i
 
     Sets are split on ever longer runs of rows, so distinct columns cost only a glance.
     """
-    n_rows, n_models = values.shape
-    if (row_weights is None or row_weights[0]) and len(set(values[0].tolist())) == n_models:
+    n_rows, n_models = values.shape[:2]
+    first = values[0].reshape(n_models, -1)[:, 0]
+    if (row_weights is None or row_weights[0]) and len(set(first.tolist())) == n_models:
         return []
     sets = [list(range(n_models))] if n_models > 1 else []
     start, length = 0, 4
@@ -25,7 +26,8 @@ def identical_columns(values: Floats, row_weights: Floats | None) -> list[list[i
         for columns in sets:
             by_content: dict[bytes, list[int]] = {}
             # Adding zero turns -0.0 into 0.0, whose bytes differ.
-            for column, cells in zip(columns, values[rows, columns][counted].T + 0.0, strict=True):
+            run = values[rows, columns][counted].swapaxes(0, 1) + 0.0
+            for column, cells in zip(columns, run, strict=True):
                 by_content.setdefault(cells.tobytes(), []).append(column)
             refined += [same for same in by_content.values() if len(same) > 1]
         sets, start, length = refined, start + length, min(8 * length, MOST_ROWS_AT_ONCE)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from stackledger.stacking.combiners.recorded import RecordedCombiner
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods import METHODS
 from stackledger.stacking.methods.method import Method, Solution
@@ -49,7 +50,12 @@ class Recipe:
         return replace(self, method=self.method.pooled())
 
     def solve(self, data: Dataset) -> Solution:
-        return self.method.solve(data, self.rule)
+        solution = self.method.solve(data, self.rule)
+        combiner = solution.combiner
+        # Weights alone say all there is to say about a weighted sum of single numbers.
+        if isinstance(combiner, RecordedCombiner) and (data.parts or not self.method.gives_weights):
+            return replace(solution, combiner=combiner.recording(data))
+        return solution
 
     def seconds(self, data: Dataset) -> float:
         return self.method.seconds(data, self.rule)
@@ -66,7 +72,7 @@ def rules_for(kind: str) -> dict[str, type[ScoringRule]]:
 def resolve_options(kind: str, models: Iterable[str], **options: Any) -> Recipe:
     """Fill in the defaults, and refuse whatever would be ignored. None counts as not stated.
 
-    `kind` is "scores" or "predictions", and `models` names the columns. The options are the API's.
+    `kind` is that of the cell type, and `models` names the columns. The options are the API's.
     """
     choose("kind", kind, dict.fromkeys(rule.kind for rule in SCORING_RULES), "of matrix")
     stated = {name: value for name, value in options.items() if value is not None}

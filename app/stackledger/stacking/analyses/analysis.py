@@ -27,6 +27,7 @@ class Analysis(OptionSet):
     """`recipe` is that of the fit which is analysed, and `data` its stacking set."""
 
     result: ClassVar[type[Result]]
+    needs_weights: ClassVar[bool] = False
 
     seed: Seed = Field(description="The default seed is the fit's.")
 
@@ -36,6 +37,11 @@ class Analysis(OptionSet):
             raise InvalidInputError(
                 f"The weights of method={recipe.method.name} are declared, so `{self.name}` has "
                 "nothing to refit. Use `cross_validation` to compare them with fitted weights."
+            )
+        if self.needs_weights and not recipe.method.gives_weights:
+            raise InvalidInputError(
+                f"`{self.name}` follows the weights, and a fit by method={recipe.method.name} may "
+                "have none. Use `cross_validation` or `drop_model`, or fit by method=stacking."
             )
         return self
 

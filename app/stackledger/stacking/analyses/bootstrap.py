@@ -42,7 +42,7 @@ class BootstrapResult(Result):
 class Bootstrap(Analysis):
     """A task is a batch of replicates, with a random stream of its own."""
 
-    name, result = "bootstrap", BootstrapResult
+    name, result, needs_weights = "bootstrap", BootstrapResult, True
 
     replicates: int = Field(default=1000, ge=1, le=100_000, description="For bootstrap.")
     level: Level

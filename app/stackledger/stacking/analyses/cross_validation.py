@@ -31,7 +31,11 @@ class CrossValidation(FoldedAnalysis):
         return [_stack_if_defined(training, each) for each in _contenders(recipe).values()]
 
     def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> CrossValidationResult:
-        scores_of, rule, fitted = self.scorer(data, recipe, records), recipe.rule, _name(recipe)
+        scores_of, rule, fitted = (
+            self.scorer(data, recipe, records),
+            recipe.rule,
+            recipe.method.label,
+        )
         own, methods = scores_of(0), {}
         for index, name in enumerate(_contenders(recipe)):
             scores = scores_of(index) if index else own
@@ -56,11 +60,11 @@ class CrossValidation(FoldedAnalysis):
 def _contenders(own: Recipe) -> dict[str, Recipe]:
     """The fit's own options first, then each method's variants, under the same rule."""
     rivals = [
-        Recipe(method.of({"seed": own.method.seed, **variant}), own.rule)
+        Recipe(rival, own.rule)
         for method in methods_for(own.rule.kind).values()
-        for variant in method.variants(own.rule)
+        for rival in method.contenders(own.rule, own.method.seed)
     ]
-    return {_name(recipe): recipe for recipe in (own, *rivals)}
+    return {recipe.method.label: recipe for recipe in (own, *rivals)}
 
 
 def _stack_if_defined(training: Dataset, recipe: Recipe) -> Combiner | None:
@@ -68,10 +72,3 @@ def _stack_if_defined(training: Dataset, recipe: Recipe) -> Combiner | None:
         return recipe.solve(training).combiner
     except InvalidInputError:
         return None
-
-
-def _name(recipe: Recipe) -> str:
-    """The method, with whichever options differ from the defaults."""
-    stated = recipe.method.model_dump(exclude={"seed"}, exclude_defaults=True)
-    changed = [f"{name}={value}" for name, value in stated.items() if not isinstance(value, dict)]
-    return f"{recipe.method.name}({', '.join(changed)})" if changed else recipe.method.name

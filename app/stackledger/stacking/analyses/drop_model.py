@@ -72,7 +72,7 @@ def _without(data: Dataset, recipe: Recipe, whole: Fit, dropped: str) -> Without
     except InvalidInputError as error:
         return WithoutModel(reason=error.detail)
     loss = recipe.rule.sign * ((whole.objective or 0.0) - (refit.objective or 0.0)) + 0.0
-    if len(others) > MOST_LISTED_WEIGHTS:
-        others = sorted(others, key=lambda model: -abs(refit.weights[model]))[:MOST_LISTED_WEIGHTS]
-    listed = {model: refit.weights[model] for model in others}
+    listed = {model: weight for model, weight in refit.weights.items() if model != dropped}
+    if len(listed) > MOST_LISTED_WEIGHTS:
+        listed = dict(sorted(listed.items(), key=lambda item: -abs(item[1]))[:MOST_LISTED_WEIGHTS])
     return WithoutModel(listed, refit.objective, None if math.isnan(loss) else loss)

@@ -19,7 +19,7 @@ from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.paired import Paired, paired_difference
 from stackledger.stacking.recipes import Recipe
-from stackledger.stacking.resampling import deal_folds
+from stackledger.stacking.tuning import balanced_folds
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class FoldedAnalysis(Analysis):
         return min(self.folds, data.units.count)
 
     def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
-        fold_of_row = deal_folds(data, self.n_folds(data), self.seed)
+        fold_of_row = balanced_folds(data, self.n_folds(data), self.seed)
         fitted = (self.stacks(data.reweighted(1.0 * (fold_of_row != k)), recipe) for k in tasks)
         return [[stack and stack.stored() for stack in stacks] for stacks in fitted]
 
@@ -69,10 +69,10 @@ class FoldedAnalysis(Analysis):
         self, data: Dataset, recipe: Recipe, records: list[Any]
     ) -> Callable[[int], Floats | None]:
         """From a contender to each row's score under the stack that was fitted without it."""
-        fold_of_row = deal_folds(data, len(records), self.seed)
+        fold_of_row = balanced_folds(data, len(records), self.seed)
 
         def held_out_scores(contender: int) -> Floats | None:
-            combined = np.empty(data.n_rows)
+            combined = np.empty(data.forecasts.shape[1:])
             for fold, stacks in enumerate(records):
                 if stacks[contender] is None:
                     return None

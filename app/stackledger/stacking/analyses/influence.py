@@ -40,7 +40,7 @@ class InfluenceResult(Result):
 class Influence(Analysis):
     """A task is the refit without one unit."""
 
-    name, result = "influence", InfluenceResult
+    name, result, needs_weights = "influence", InfluenceResult, True
 
     def workload(self, data: Dataset, recipe: Recipe) -> tuple[int, float]:
         count, seconds = data.units.count, recipe.pooled().seconds(data)
@@ -85,11 +85,11 @@ def _suspects(fitted: Fitted, count: int) -> Indices:
     data = fitted.data
     if count in (0, data.units.count):
         return np.arange(count)
-    if fitted.solution.optimum:
+    if fitted.solution.optimum and not data.parts:
         return screen(Surface(fitted), count)[0]
     # These methods go by totals, which a unit sways where a contender differs from the stack.
     sway = np.zeros(data.units.count)
-    for column in data.values.T:
+    for column in data.forecasts:
         with np.errstate(invalid="ignore"):
             gaps = data.units.sums(fitted.rule.row_scores(data, column) - fitted.row_scores)
             lead = max(abs(float(gaps[np.isfinite(gaps)].sum())), 1.0)

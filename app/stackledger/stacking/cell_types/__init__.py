@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Literal
 
 from stackledger.stacking.cell_types.predictions import PREDICTION
+from stackledger.stacking.cell_types.probabilities import PROBABILITIES
 from stackledger.stacking.cell_types.scores import DENSITY, LOG_DENSITY, MINUS_LOG, MINUS_TWO_LOG
 
 CELL_TYPES = {
-    each.scale: each for each in (LOG_DENSITY, DENSITY, MINUS_LOG, MINUS_TWO_LOG, PREDICTION)
+    each.scale: each
+    for each in (LOG_DENSITY, DENSITY, MINUS_LOG, MINUS_TWO_LOG, PREDICTION, PROBABILITIES)
 }
 
 if TYPE_CHECKING:

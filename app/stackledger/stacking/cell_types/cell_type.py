@@ -15,6 +15,10 @@ from stackledger.stacking.arrays import Floats, Indices
 MAX_MAGNITUDE = 1e100
 
 
+def _unchanged(values: Floats) -> Floats:
+    return values
+
+
 @dataclass(frozen=True)
 class CellType(ABC):
     """A class is a `kind` of forecast, and each instance a `scale` on which it can be written."""
@@ -25,6 +29,9 @@ class CellType(ABC):
     is_log: ClassVar[bool]
     """Whether working values are logs: they add up over records, and a shift changes nothing."""
     needs_outcomes: ClassVar[bool]
+    reduced_scale: ClassVar[str]
+    """For cells of several numbers: the scale of what `reduce` gives."""
+    part_noun: ClassVar[str] = "part"
 
     scale: str
     label: str
@@ -33,33 +40,44 @@ class CellType(ABC):
     bounds: tuple[float, float] = (-MAX_MAGNITUDE, MAX_MAGNITUDE)
     impossible: float = math.nan
     """The cell of a model that rules the outcome out."""
-    to_working: Callable[[Floats], Floats] = np.asarray
-    from_working: Callable[[Floats], Floats] = np.asarray
+    to_working: Callable[[Floats], Floats] = _unchanged
+    from_working: Callable[[Floats], Floats] = _unchanged
 
     @abstractmethod
     def pool(self, lines: Floats, weights: Floats) -> Floats:
-        """The linear pool of working values, models x rows. It may overwrite `lines`."""
+        """The linear pool of working values, (parts x) models x rows. It may overwrite `lines`."""
 
     @abstractmethod
     def reference(self, values: Floats, y: Floats) -> Floats:
         """For each row, what its working values are measured from."""
 
+    def reduce(self, forecasts: Floats, y: Floats) -> Floats:
+        """One number for each cell. The last axes are the rows, and then any parts."""
+        return forecasts
+
     def signature(self, columns: dict[str, Floats], y: Floats) -> dict[str, Floats]:
         """The columns by which the guard recognises a row, from those of the models."""
-        return columns
+        return {model: self.reduce(column, y) for model, column in columns.items()}
 
-    def check(self, values: Floats, models: Sequence[str], locate: Callable[[int], str]) -> None:
+    def check(
+        self,
+        values: Floats,
+        models: Sequence[str],
+        locate: Callable[[int], str],
+        parts: Sequence[str] = (),
+    ) -> None:
         """NaN, a missing cell, passes here: where it is not allowed, reading has refused it."""
         low, high = self.bounds
         if np.fmin.reduce(values, axis=None) >= low and np.fmax.reduce(values, axis=None) <= high:
             return
         outside = ((values < low) | (values > high)) & (values != self.impossible)
         if outside.any():
-            row, column = divmod(int(outside.argmax()), len(models))
-            cell = values[row, column]
+            row, column, *part = map(int, np.unravel_index(outside.argmax(), values.shape))
+            cell = values[row, column, *part]
+            within = f", {self.part_noun} {parts[part[0]]!r}" if parts else ""
             found = "negative" if cell < 0 <= low else "too large"
             raise InvalidInputError(
-                f"{locate(row)}, column {models[column]!r} is "
+                f"{locate(row)}, column {models[column]!r}{within} is "
                 f"{f'{cell:+}' if math.isinf(cell) else found}. {self.validity}",
                 row=row + 1,
                 column=models[column],

@@ -5,16 +5,23 @@ from dataclasses import fields
 from typing import Any
 
 from stackledger.schemas.fits import FitSummary
+from stackledger.stacking.combiners.blend import Blend
+from stackledger.stacking.combiners.boosted import Boosted
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import GroupedStack, Stack
+from stackledger.stacking.combiners.log_linear import Logistic, LogPool
 
-COMBINERS: dict[str, type[Combiner]] = {each.tag: each for each in (Stack, GroupedStack)}
+COMBINERS: dict[str, type[Combiner]] = {
+    each.tag: each for each in (Stack, GroupedStack, LogPool, Logistic, Boosted, Blend)
+}
 
 
 def load_combiner(stored: Mapping[str, Any]) -> Combiner:
     """The inverse of `Combiner.stored`. Other fields are passed over."""
     kind = COMBINERS[stored["type"]]
-    return kind(**{field.name: stored[field.name] for field in fields(kind)})
+    return kind(
+        **{field.name: stored[field.name] for field in fields(kind) if field.name in stored}
+    )
 
 
 def fields_for_fit(combiner: Combiner) -> dict[str, Any]:

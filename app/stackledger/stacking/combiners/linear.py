@@ -6,18 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
-from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.recorded import RecordedCombiner, columns_of
 from stackledger.stacking.dataset import Dataset, Labels
 from stackledger.stacking.parallel import parallel_map, row_blocks
-from stackledger.wording import listing
 
 Weights = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Stack(Combiner):
+class Stack(RecordedCombiner):
     """`weights` are by model. One without weight may be missing from the data."""
 
     tag: ClassVar[str] = "linear"
@@ -41,7 +39,8 @@ class Stack(Combiner):
             yield rows, self.levels.get(level, self.weights)
 
     def combine(self, data: Dataset) -> Floats:
-        combined = np.empty(data.n_rows)
+        self.require_parts(data)
+        combined = np.empty((data.n_rows, *data.values.shape[2:]), order="F")
         for rows, weights in self.by_rows(data.groups, data.n_rows):
             combined[rows] = _pool(data, rows, *weighted_columns(weights, data.models))
         return combined + self.intercept if self.intercept else combined
@@ -69,19 +68,16 @@ def equal_stack(models: Sequence[str]) -> Stack:
 
 def weighted_columns(weights: Mapping[str, float], models: Sequence[str]) -> tuple[Indices, Floats]:
     """The columns of the models that have weight, and those weights."""
-    position = {model: column for column, model in enumerate(models)}
     needed = {model: weight for model, weight in weights.items() if weight}
-    if missing := [model for model in needed if model not in position]:
-        raise InvalidInputError(
-            f"There are no values for {listing(missing)}. Give them for every model with weight."
-        )
-    columns = np.array([position[model] for model in needed], dtype=np.intp)
-    return columns, np.array(list(needed.values()), dtype=np.float64)
+    return columns_of(needed, models, "with weight"), np.array(
+        list(needed.values()), dtype=np.float64
+    )
 
 
 def _pool(data: Dataset, rows: Indices, columns: Indices, weights: Floats) -> Floats:
     def pool(block: slice) -> Floats:
         cells = (columns, block) if len(rows) == data.n_rows else np.ix_(columns, rows[block])
-        return data.cell_type.pool(data.values.T[cells], weights)
+        return data.cell_type.pool(data.values.T[..., *cells], weights)
 
-    return np.concatenate(parallel_map(pool, row_blocks(len(rows), len(columns))))
+    blocks = row_blocks(len(rows), len(columns) * max(1, len(data.parts)))
+    return np.concatenate(parallel_map(pool, blocks), axis=-1).T

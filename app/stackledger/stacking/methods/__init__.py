@@ -1,16 +1,31 @@
 """Ways to fit a combiner, by the `method` that a fit names. The first of a kind is its default."""
 
-from stackledger.stacking.methods import baselines, declared, pseudo_bma, stacking
+from stackledger.stacking.methods import (
+    auto,
+    baselines,
+    class_stacking,
+    declared,
+    log_pool,
+    meta,
+    pseudo_bma,
+    stacking,
+)
 from stackledger.stacking.methods.method import DeclaredMethod, Method
 
 METHODS: tuple[type[Method], ...] = (
+    auto.AutoProbabilities,
     stacking.StackedScores,
     stacking.StackedPredictions,
+    class_stacking.StackedProbabilities,
     baselines.Equal,
     baselines.Best,
     declared.Fixed,
     pseudo_bma.PseudoBma,
     pseudo_bma.PseudoBmaPlus,
     declared.Bma,
+    log_pool.LogPooling,
+    meta.Meta,
+    auto.AutoScores,
+    auto.AutoPredictions,
 )
 DECLARED_METHODS = [method.name for method in METHODS if issubclass(method, DeclaredMethod)]

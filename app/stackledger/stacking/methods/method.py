@@ -35,9 +35,11 @@ class Solution:
 
 
 class Method(OptionSet):
-    kinds: ClassVar[tuple[str, ...]] = ("scores", "predictions")
+    kinds: ClassVar[tuple[str, ...]] = ("scores", "predictions", "probabilities")
     learns: ClassVar[bool] = True
     """Whether the values have a say in the weights."""
+    gives_weights: ClassVar[bool] = True
+    """Whether every fit is sure to be a linear pool."""
 
     seed: Seed = Field(default=0, description="The seed of whatever is random.")
 
@@ -61,6 +63,22 @@ class Method(OptionSet):
     def variants(cls, rule: ScoringRule) -> list[dict[str, Any]]:
         """The options under which cross-validation tries it."""
         return [{}]
+
+    @classmethod
+    def contenders(cls, rule: ScoringRule, seed: int) -> list[Self]:
+        """Its variants, and each with an intercept too where it can have one."""
+        plain = [cls.of({"seed": seed, **variant}) for variant in cls.variants(rule)]
+        able = [
+            each for each in plain if "intercept" in dict(each).keys() - each.idle_options(rule)
+        ]
+        return plain + [each.model_copy(update={"intercept": True}) for each in able]
+
+    @property
+    def label(self) -> str:
+        """Its name, with whichever options differ from the defaults."""
+        stated = self.model_dump(exclude={"seed"}, exclude_defaults=True)
+        changed = [f"{key}={value}" for key, value in stated.items() if not isinstance(value, dict)]
+        return f"{self.name}({', '.join(changed)})" if changed else self.name
 
     @property
     def terms(self) -> Terms | None:

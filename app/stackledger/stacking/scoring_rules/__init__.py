@@ -1,6 +1,6 @@
 """How forecasts are scored, by the `loss` that a fit names. The first of a kind is its default."""
 
-from stackledger.stacking.scoring_rules import deviance, huber, log_score, pinball, squared
+from stackledger.stacking.scoring_rules import classes, deviance, huber, log_score, pinball, squared
 from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 SCORING_RULES: tuple[type[ScoringRule], ...] = (
@@ -11,4 +11,6 @@ SCORING_RULES: tuple[type[ScoringRule], ...] = (
     deviance.Poisson,
     deviance.Gamma,
     huber.Huber,
+    classes.LogLoss,
+    classes.Brier,
 )

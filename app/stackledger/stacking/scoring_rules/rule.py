@@ -108,13 +108,13 @@ class ScoringRule(OptionSet):
 
     def model_totals(self, data: Dataset) -> Floats:
         def totals(rows: slice) -> Floats:
-            scores = self.score(data.outcomes[rows], data.values[rows].T)
+            scores = self.score(data.outcomes[rows], data.forecasts[:, rows])
             if data.row_weights is None:
                 return np.asarray(scores.sum(axis=1))
             mass = data.row_weights[rows]
             return np.asarray(scores @ mass if mass.all() else weighted(scores, mass).sum(axis=1))
 
-        return sum_over_blocks(totals, *data.values.shape)
+        return sum_over_blocks(totals, data.n_rows, data.values[0].size)
 
     def best_column(self, data: Dataset, totals: Floats) -> int:
         """The model with the best total. Ties go by name, so that column order does not matter."""

@@ -1,0 +1,67 @@
+"""A model's probability for each class. Weights mix the models' distributions."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from stackledger.errors import InvalidInputError
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types.cell_type import CellType
+
+# Printing three decimals moves each probability by up to half a thousandth.
+ROUNDING_PER_CLASS, MOST_ROUNDING = 5.01e-4, 0.05
+SUMS_TO_ONE = 1e-12
+
+
+class Probabilities(CellType):
+    kind, working_scale, is_log, needs_outcomes = "probabilities", "probabilities", False, True
+    reduced_scale, part_noun = "density", "class"
+
+    def pool(self, lines: Floats, weights: Floats) -> Floats:
+        # Weights that sum to 1 only within rounding must not lift a certainty above it.
+        return np.minimum(weights @ lines, 1.0)
+
+    def reference(self, values: Floats, y: Floats) -> Floats:
+        return np.zeros(len(values))
+
+    def reduce(self, forecasts: Floats, y: Floats) -> Floats:
+        """The probability of the observed class."""
+        return np.ascontiguousarray(forecasts[..., np.arange(len(y)), y.astype(np.intp)])
+
+    def check(
+        self,
+        values: Floats,
+        models: Sequence[str],
+        locate: Callable[[int], str],
+        parts: Sequence[str] = (),
+    ) -> None:
+        if values.ndim != 3 or values.shape[2] < 2:
+            raise InvalidInputError(
+                "A cell of scale=probabilities has one number for each of two or more classes. "
+                "For the observed class's probability alone, declare scale=density."
+            )
+        super().check(values, models, locate, parts)
+        sums = values.sum(axis=2)
+        wrong = np.abs(sums - 1) > min(ROUNDING_PER_CLASS * values.shape[2], MOST_ROUNDING)
+        if wrong.any():
+            row, column = divmod(int(wrong.argmax()), len(models))
+            raise InvalidInputError(
+                f"{locate(row)}, column {models[column]!r} sums to {sums[row, column]:.6g} over "
+                "the classes, not to 1. Give every class's probability, to three decimals or more.",
+                row=row + 1,
+                column=models[column],
+            )
+
+
+def _renormalised(values: Floats) -> Floats:
+    sums = values.sum(axis=-1, keepdims=True)
+    return values / sums if (np.abs(sums - 1) > SUMS_TO_ONE).any() else values
+
+
+PROBABILITIES = Probabilities(
+    "probabilities",
+    "class probabilities",
+    "A probability is from 0 to 1.",
+    bounds=(0.0, 1.0),
+    to_working=_renormalised,
+)

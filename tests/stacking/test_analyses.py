@@ -14,12 +14,14 @@ from stackledger.stacking import (
 from stackledger.stacking.analyses import divide_analysis, influence, run_piece, summarise_analysis
 from stackledger.stacking.solvers.batched import Reweightings
 from tests.stacking.cases import (
+    classes,
     dataset,
     evaluated,
     fitted,
     labels,
     options_for,
     probabilities,
+    random_classes,
     random_predictions,
     random_scores,
 )
@@ -28,6 +30,7 @@ VALUES, Y = random_predictions(0, 36)
 SUBJECT = np.arange(36) // 3
 SCORES = dataset(random_scores(0, 36), clusters=labels(SUBJECT))
 PREDICTIONS = dataset(VALUES, y=Y, clusters=labels(SUBJECT))
+CLASSES = classes(*random_classes(0, 36), clusters=labels(SUBJECT))
 both_kinds = pytest.mark.parametrize("data", [SCORES, PREDICTIONS], ids=lambda data: data.kind)
 
 
@@ -159,6 +162,28 @@ def test_cross_validation_names_the_fit_and_survives_undefined_methods():
     assert (result["best"], result["methods"]["best"]["score"]) == ("equal", -np.inf)
 
 
+def test_cross_validation_tries_an_intercept():
+    result = analysed(dataset(VALUES + 50, y=Y), "cross_validation", folds=4)
+    assert "intercept=True" in result["best"]
+
+
+@pytest.mark.parametrize(("kind", "asked"), [("bootstrap", {"replicates": 10}), ("influence", {})])
+def test_a_linear_pool_of_classes_is_analysed_as_its_observed_class(kind, asked):
+    pool = {"method": "stacking", "prior": 2}
+    assert analysed(CLASSES, kind, pool, **asked) == analysed(
+        CLASSES.reduced(), kind, pool, **asked
+    )
+
+
+def test_fits_without_weights_are_cross_validated_and_lose_models():
+    pool = {"method": "log_pool", "floor": 0.01}
+    methods = analysed(CLASSES, "cross_validation", pool, folds=2)["methods"]
+    assert {"auto", "stacking", "meta", "log_pool(floor=0.01)"} <= methods.keys()
+    without = analysed(CLASSES, "drop_model", pool)["models"]["m0"]
+    plain = fitted(CLASSES.take_models(CLASSES.models[1:]), **pool)
+    assert (without["weights"], without["objective"]) == ({}, pytest.approx(plain.objective))
+
+
 @pytest.mark.parametrize("fit", [{"intercept": True}, {"loss": "absolute"}])
 def test_total_profile_equals_plain_refits(fit):
     result = analysed(PREDICTIONS, "total_profile", fit, folds=12, totals=[1.4, 0.7])
@@ -188,6 +213,9 @@ def test_one_unit():
         (SCORES, "cross_validation", {}, {"folds": 37}, "more than the 36 rows"),
         (probabilities(A=[0.5]), "cross_validation", {}, {}, "at least two"),
         (dataset([[0], [0]], clusters=labels([1, 1])), "cross_validation", {}, {}, "only one"),
+        (CLASSES, "bootstrap", {}, {}, "method=auto may have none"),
+        (PREDICTIONS, "influence", {"method": "meta"}, {}, "fit by method=stacking"),
+        (CLASSES, "total_profile", {"method": "stacking"}, {}, "needs a fit of predictions"),
         (SCORES, "total_profile", {}, {}, "needs a fit of predictions"),
         (PREDICTIONS, "total_profile", {"loss": "poisson"}, {}, "allows constraint=sum_to"),
         (PREDICTIONS, "total_profile", {}, {"totals": []}, "at least 1 item"),

@@ -7,20 +7,25 @@ import pytest
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking import CELL_TYPES, SCORING_RULES, Dataset, Options, Stack, fit
-from tests.stacking.cases import random_predictions, random_scores
+from tests.stacking.cases import random_classes, random_predictions, random_scores
 
 MODELS = ["m0", "m1", "m2", "m3", "m4"]
-WORKING = {"scores": (random_scores(4), None), "predictions": random_predictions(4)}
+WORKING = {
+    "scores": (random_scores(4), None),
+    "predictions": random_predictions(4),
+    "probabilities": random_classes(4),
+}
 
 
 @pytest.fixture(params=CELL_TYPES.values(), ids=CELL_TYPES)
 def data(request):
     values, y = WORKING[request.param.kind]
-    return Dataset(MODELS, request.param.from_working(values), y, scale=request.param.scale)
+    cells, parts = request.param, "abc" if values.ndim == 3 else ()
+    return Dataset(MODELS, cells.from_working(values), y, scale=cells.scale, parts=parts)
 
 
 def check(data):
-    data.cell_type.check(data.values, data.models, lambda row: f"line {row}")
+    data.cell_type.check(data.values, data.models, lambda row: f"line {row}", data.parts)
 
 
 def with_cell(data, value):
@@ -34,8 +39,9 @@ def test_its_values_come_back_from_the_working_scale(data):
 
 
 def test_the_weights_are_those_of_the_working_scale(data):
-    wanted = fit(Dataset(MODELS, *WORKING[data.kind]), Options()).weights
-    assert fit(data, Options()).weights == pytest.approx(wanted, abs=1e-9)
+    working = replace(data, values=WORKING[data.kind][0], scale=data.cell_type.working_scale)
+    wanted = fit(working, Options(method="stacking")).weights
+    assert fit(data, Options(method="stacking")).weights == pytest.approx(wanted, abs=1e-9)
 
 
 def test_a_pool_of_one_model_is_that_model(data):
@@ -51,14 +57,15 @@ def test_a_cell_out_of_bounds_is_refused_by_its_place(data):
 
 def test_the_guard_has_a_number_for_each_row_and_model(data):
     signature = data.cell_type.signature(
-        dict(zip(MODELS, data.values.T, strict=True)), data.outcomes
+        dict(zip(MODELS, data.forecasts, strict=True)), data.outcomes
     )
     assert {*MODELS} <= signature.keys()
     assert {column.shape for column in signature.values()} == {(data.n_rows,)}
 
 
 def test_a_rule_for_another_kind_is_refused(data):
-    for rule in (rule for rule in SCORING_RULES if rule.kind != data.kind):
+    own = {rule.name for rule in SCORING_RULES if rule.kind == data.kind}
+    for rule in (rule for rule in SCORING_RULES if rule.name not in own):
         with pytest.raises(InvalidInputError, match=f"not available for {data.kind}"):
             fit(data, Options(loss=rule.name))
 

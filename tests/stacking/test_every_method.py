@@ -18,10 +18,12 @@ from stackledger.stacking import (
 from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.methods import METHODS
 from tests.stacking.cases import (
+    classes,
     dataset,
     fitted,
     labels,
     options_for,
+    random_classes,
     random_predictions,
     random_scores,
     weights_of,
@@ -39,6 +41,7 @@ ON_SCORES = [
     {"method": "pseudo_bma_plus", "replicates": 200, "seed": 3},
     {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
     {"method": "bma", "log_marginal_likelihoods": dict(zip(MODELS, range(5), strict=True))},
+    {"method": "auto"},
 ]
 ON_PREDICTIONS = [
     *(
@@ -66,14 +69,29 @@ ON_PREDICTIONS = [
     {"method": "equal"},
     {"method": "best", "loss": "absolute"},
     {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+    {"method": "meta"},
+    {"method": "auto"},
 ]
-CASES = [("scores", asked) for asked in ON_SCORES] + [("predictions", a) for a in ON_PREDICTIONS]
-UNPENALISED = [
-    case for case in CASES if not {"method", "prior", "by", "ridge", "intercept"} & {*case[1]}
+ON_PROBABILITIES = [
+    {"method": "stacking"},
+    {"method": "stacking", "loss": "brier"},
+    {"method": "equal"},
+    {"method": "best"},
+    {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+    {"method": "log_pool", "floor": 0.001},
+    {"method": "meta", "penalty": 2},
+    {"method": "meta", "learner": "boosting"},
+    {"method": "auto"},
 ]
+BY_KIND = {"scores": ON_SCORES, "predictions": ON_PREDICTIONS, "probabilities": ON_PROBABILITIES}
+CASES = [(kind, asked) for kind, requests in BY_KIND.items() for asked in requests]
+SOLVED = [(kind, asked) for kind, asked in CASES if asked.get("method", "stacking") == "stacking"]
+UNPENALISED = [case for case in SOLVED if not {"prior", "by", "ridge", "intercept"} & {*case[1]}]
 
 
 def data_of(kind):
+    if kind == "probabilities":
+        return classes(*random_classes(2, 60), groups=labels(np.arange(60) % 3))
     values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
     return dataset(values, y=y, groups=labels(np.arange(60) % 3))
 
@@ -98,8 +116,7 @@ def test_no_method_escapes_these_checks():
 
 
 def test_no_rule_escapes_these_checks():
-    solved = [(kind, asked) for kind, asked in CASES if "method" not in asked]
-    rules = {type(resolve_options(kind, MODELS, **asked).rule) for kind, asked in solved}
+    rules = {type(resolve_options(kind, MODELS, **asked).rule) for kind, asked in SOLVED}
     assert rules == set(SCORING_RULES)
 
 
@@ -146,13 +163,17 @@ def test_a_combiner_uses_only_the_models_that_it_says_it_needs(case):
 def test_constraints_are_met(case):
     data, requested = case
     result, constraint = fitted(data, **requested), requested.get("constraint", "simplex")
+    method = requested.get("method", "stacking")
+    assert (result.certificate is None) == (method not in ("stacking", "log_pool"))
+    assert bool(result.weights) != bool(result.why_no_weights)
+    if data.kind != "scores" and method in ("log_pool", "meta", "auto"):
+        return
     for weights in (result.weights, *(result.group_weights or {}).values()):
         assert list(weights) == MODELS
         if constraint in ("simplex", "nonnegative"):
             assert min(weights.values()) >= 0
         if constraint in ("simplex", "sum_to"):
             assert sum(weights.values()) == pytest.approx(requested.get("total", 1), abs=1e-12)
-    assert (result.certificate is None) == ("method" in requested)
 
 
 def test_labels_follow_their_columns(case):
@@ -172,6 +193,8 @@ def test_row_order_is_irrelevant(case):
 def test_whole_row_weights_equal_repeated_rows(case):
     data, requested = case
     counts = np.random.default_rng(1).integers(0, 4, 60)
+    if requested.get("method") in ("meta", "auto") and "penalty" not in requested:
+        counts = counts.clip(0, 1)  # Copies of a row would fall into different folds.
     by_weight = fitted(data.with_columns({"row_weights": counts.astype(float)}), **requested)
     if "by" in requested:
         # Folds hold out whole rows, so copies of a row may choose another shrinkage.
@@ -200,7 +223,7 @@ def test_duplicate_columns(case):
     twinned = replace(data, values=values)
     result = fitted(twinned, **requested)
     assert np.isfinite(result.objective)
-    if result.certificate is not None:
+    if result.certificate is not None and result.weights:
         assert result.weights["m2"] == result.weights["m4"]
         if not {"prior", "ridge", "by"} & set(requested):
             alone = fitted(twinned.take_models(MODELS[:4]), **requested)
@@ -210,6 +233,8 @@ def test_duplicate_columns(case):
 @pytest.mark.parametrize("unit", [1e7, 1e-7])
 def test_the_unit_of_the_outcome_is_irrelevant(case, unit):
     data, requested = case
+    if data.parts:
+        return  # A class has no unit.
     if data.y is None:
         rescaled = replace(data, values=data.values - np.log(unit))
     else:

@@ -1,4 +1,4 @@
-"""docs/methods.md stays true to the package."""
+"""docs/methods.md and docs/combiners.md stay true to the package."""
 
 import re
 from dataclasses import fields
@@ -8,7 +8,8 @@ from stackledger.stacking.analyses import ANALYSES, ANALYSIS_OPTIONS
 from stackledger.stacking.methods import METHODS
 from tests.reference import ROOT
 
-MANUAL = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
+PAGES = (ROOT / "docs" / "methods.md", ROOT / "docs" / "combiners.md")
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
 def test_the_examples_run():

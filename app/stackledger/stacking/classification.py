@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackledger.stacking.arrays import Floats, Mask
-from stackledger.stacking.cell_types.probabilities import PROBABILITIES
+from stackledger.stacking.cell_types.probabilities import PROBABILITIES, indicators
 from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.paired import Paired, paired_difference
 
@@ -23,11 +23,6 @@ class ReliabilityBin:
     n_rows: int
     forecast: float
     observed: float
-
-
-def indicators(y: Floats, forecast: Floats) -> Floats:
-    """Rows x classes: 1 for the observed class."""
-    return np.asarray(np.arange(forecast.shape[-1])[:, None] == y, dtype=np.float64).T
 
 
 def log_losses(y: Floats, forecast: Floats) -> Floats:

@@ -85,6 +85,8 @@ class CellType(ABC):
 
     def impossible_rows(self, values: Floats) -> Indices:
         """Those that every model rules out."""
+        if math.isnan(self.impossible):
+            return np.arange(0)
         suspects = np.flatnonzero(values[:, 0] == self.impossible)
         for column in values.T[1:]:
             suspects = suspects[column[suspects] == self.impossible]

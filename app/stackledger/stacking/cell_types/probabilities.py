@@ -26,7 +26,8 @@ class Probabilities(CellType):
 
     def reduce(self, forecasts: Floats, y: Floats) -> Floats:
         """The probability of the observed class."""
-        return np.ascontiguousarray(forecasts[..., np.arange(len(y)), y.astype(np.intp)])
+        # A pass over all the cells, in their order, is quicker than picking them out.
+        return np.asarray(np.einsum("...ik,ik->...i", forecasts, indicators(y, forecasts)))
 
     def check(
         self,
@@ -53,9 +54,15 @@ class Probabilities(CellType):
             )
 
 
+def indicators(y: Floats, forecast: Floats) -> Floats:
+    """Rows x classes: 1 for the observed class."""
+    return np.asarray(np.arange(forecast.shape[-1])[:, None] == y, dtype=np.float64).T
+
+
 def _renormalised(values: Floats) -> Floats:
     sums = values.sum(axis=-1, keepdims=True)
-    return values / sums if (np.abs(sums - 1) > SUMS_TO_ONE).any() else values
+    is_off = (sums > 1 + SUMS_TO_ONE).any() or (sums < 1 - SUMS_TO_ONE).any()
+    return values / sums if is_off else values
 
 
 PROBABILITIES = Probabilities(

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.cell_types.cell_type import MAX_MAGNITUDE
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.parallel import row_blocks
 from stackledger.wording import listing
 
 
@@ -63,12 +63,9 @@ def columns_of(needed: Collection[str], models: Sequence[str], which: str) -> In
 
 
 def average_cells(data: Dataset) -> dict[str, Any]:
-    """Each model's cells, pooled over the rows."""
-    pool, cells, averages, masses = data.cell_type.pool, data.values.T.swapaxes(-1, -2), [], []
-    for rows in row_blocks(data.n_rows, data.values[0].size):
-        if total := data.mass[rows].sum():
-            with np.errstate(divide="ignore"):
-                averages.append(pool(np.array(cells[..., rows, :]), data.mass[rows] / total))
-            masses.append(total)
-    average = pool(np.stack(averages, axis=-2), np.array(masses) / sum(masses))
-    return data.by_model(average.T.clip(-MAX_MAGNITUDE))
+    """Each model's mean cell; for log densities, the log of its mean density."""
+    shares = data.mass / data.mass.sum()
+    if not data.cell_type.is_log:
+        return data.by_model((data.values.T @ shares).T)
+    logs = [scipy.special.logsumexp(column, b=shares) for column in data.forecasts]
+    return data.by_model(np.maximum(logs, -MAX_MAGNITUDE))

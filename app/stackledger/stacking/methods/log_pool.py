@@ -29,7 +29,7 @@ class LogPooling(Method):
 
     floor: float | None = Field(
         default=None,
-        ge=1e-300,
+        ge=1e-15,
         le=0.1,
         description="For log_pool: a lower probability counts as this. Else cross-validated.",
     )

@@ -15,10 +15,14 @@ from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.paired import paired_difference
 from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
+from stackledger.stacking.solvers.least_squares import ridge_penalty
 from stackledger.stacking.tuning import Folds, Path, Trial
 
 # In standard errors. By chance alone a costly member would get some share half of the time.
 CLEAR_LEAD = 2.0
+# On a few hundred rows the best shares are mostly noise, so they are held lightly toward equality:
+# by a prior under a log score, and under squared error by a ridge of so many rows' loss.
+PRIOR, RIDGE_ROWS = 1.25, 32.0
 
 
 class Member(NamedTuple):
@@ -93,10 +97,14 @@ class Selection:
 
     def _blend(self, forecasts: Dataset) -> Stack:
         progress.report(1.0)
+        totals, terms = self.rule.model_totals(forecasts), Terms(prior=PRIOR)
+        if self.rule.is_quadratic and (
+            unit := ridge_penalty(forecasts.outcomes, forecasts.mass, 1)
+        ):
+            terms = Terms(ridge=RIDGE_ROWS * totals.min() / forecasts.mass.sum() / unit)
         with suppress(InvalidInputError, NotCertifiedError):
-            return Stack(forecasts.by_model(self.rule.solve(forecasts, Terms()).weights))
-        best = self.rule.best_column(forecasts, self.rule.model_totals(forecasts))
-        return Stack({forecasts.models[best]: 1.0})
+            return Stack(forecasts.by_model(self.rule.solve(forecasts, terms).weights))
+        return Stack({forecasts.models[self.rule.best_column(forecasts, totals)]: 1.0})
 
 
 def _per_row(total: float | None, mass: float) -> float | None:

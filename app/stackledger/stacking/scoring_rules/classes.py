@@ -4,10 +4,10 @@ import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types.probabilities import indicators
 from stackledger.stacking.classification import (
     brier_factor,
     brier_scores,
-    indicators,
     log_losses,
     measures,
 )

@@ -9,6 +9,7 @@ NAMES = (
     "solver",
     "methods",
     "combiners",
+    "covariates",
     "reading",
     "end_to_end",
     "footprint",

@@ -23,8 +23,9 @@ def specialists(n_rows, n_models):
 
 def test_every_finding_has_a_scenario():
     in_source = codes_in_source("stacking") | codes_in_source("domain.fits")
-    assert in_source == codes_with_a_scenario(__file__) | {"unseen-levels"}  # That is in use.
-    manual = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+    of_using_a_fit = {"unseen-levels", "outside-fitted-range"}
+    assert in_source == codes_with_a_scenario(__file__) | of_using_a_fit
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     assert [code for code in in_source if f"`{code}`" not in manual] == []
 
 

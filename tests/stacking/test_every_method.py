@@ -35,6 +35,7 @@ ON_SCORES = [
     {"prior": 2.5},
     {"by": "site", "shrinkage": 5},
     {"by": "site"},
+    {"covariates": ["x"], "shrinkage": 1},
     {"method": "equal"},
     {"method": "best"},
     {"method": "pseudo_bma"},
@@ -69,6 +70,9 @@ ON_PREDICTIONS = [
     {"method": "equal"},
     {"method": "best", "loss": "absolute"},
     {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+    {"by": "site"},
+    {"by": "site", "intercept": True, "shrinkage": 5},
+    {"covariates": ["x"], "shrinkage": 1},
     {"method": "meta"},
     {"method": "auto"},
 ]
@@ -86,14 +90,18 @@ ON_PROBABILITIES = [
 BY_KIND = {"scores": ON_SCORES, "predictions": ON_PREDICTIONS, "probabilities": ON_PROBABILITIES}
 CASES = [(kind, asked) for kind, requests in BY_KIND.items() for asked in requests]
 SOLVED = [(kind, asked) for kind, asked in CASES if asked.get("method", "stacking") == "stacking"]
-UNPENALISED = [case for case in SOLVED if not {"prior", "by", "ridge", "intercept"} & {*case[1]}]
+UNPENALISED = [
+    case for case in SOLVED if not {"prior", "by", "covariates", "ridge", "intercept"} & {*case[1]}
+]
 
 
 def data_of(kind):
     if kind == "probabilities":
         return classes(*random_classes(2, 60), groups=labels(np.arange(60) % 3))
     values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
-    return dataset(values, y=y, groups=labels(np.arange(60) % 3))
+    return dataset(
+        values, y=y, groups=labels(np.arange(60) % 3), columns={"attributes.x": np.arange(60.0)}
+    )
 
 
 @pytest.fixture(params=CASES, ids=lambda case: "-".join(map(str, [case[0], *case[1].values()])))

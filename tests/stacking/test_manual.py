@@ -1,4 +1,4 @@
-"""docs/methods.md and docs/combiners.md stay true to the package."""
+"""The pages on the mathematics stay true to the package."""
 
 import re
 from dataclasses import fields
@@ -8,7 +8,10 @@ from stackledger.stacking.analyses import ANALYSES, ANALYSIS_OPTIONS
 from stackledger.stacking.methods import METHODS
 from tests.reference import ROOT
 
-PAGES = (ROOT / "docs" / "methods.md", ROOT / "docs" / "combiners.md")
+PAGES = [
+    ROOT / "docs" / f"{name}.md"
+    for name in ("methods", "combiners", "varying-weights", "candidates")
+]
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 

@@ -57,7 +57,6 @@ def test_requests_that_mean_the_same(kind, first, second):
         ("predictions", {"loss": "pinball"}, "`quantile` must be given"),
         ("predictions", {"loss": "pinball", "quantile": 1}, "between 0 and 1"),
         ("predictions", {"quantile": 0.5}, "'quantile' would be ignored"),
-        ("predictions", {"by": "site"}, "'by' would be ignored"),
         ("predictions", {"method": "meta", "loss": "absolute"}, "loss=squared, or method=auto"),
         ("probabilities", {"method": "meta", "learner": "boosting", "penalty": 1}, "'penalty'"),
         ("probabilities", {"method": "stacking", "loss": "brier", "prior": 2}, "'prior' would"),

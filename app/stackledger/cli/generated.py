@@ -13,7 +13,7 @@ QUICK: dict[Any, dict[str, Any]] = {
     "fit": dict.fromkeys(["method", "loss", "constraint", "by"], str)
     | dict.fromkeys(["prior", "shrinkage", "total", "ridge", "quantile"], float)
     | dict.fromkeys(["weights", "log_marginal_likelihoods", "model_priors"], dict[str, float])
-    | {"seed": int, "replicates": int, "intercept": bool},
+    | {"seed": int, "replicates": int, "intercept": bool, "covariates": list[str], "learner": str},
     "analyse": {
         "seed": int,
         "replicates": int,
@@ -71,6 +71,6 @@ def stated_options(given: dict[str, Any]) -> dict[str, Any]:
     """What the generated flags were given, as the API takes it."""
     stated = dict(given)
     for name, items in given.items():
-        if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
-            stated[name] = numbers_by_model(list(items))
+        if get_origin(QUICK["fit"].get(name)) is dict:
+            stated[name] = numbers_by_model(items and list(items))
     return stated

@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,11 +12,12 @@ from stackledger.cli import options
 from stackledger.cli.options import option
 from stackledger.cli.session import Session, client_command
 from stackledger.errors import InvalidInputError
+from stackledger.schemas.columns import PART_MARK
 from stackledger.schemas.spreadsheets import as_spreadsheet_text
 
 if TYPE_CHECKING:
     from stackledger.readers import Table
-    from stackledger.schemas.fits import Fit
+    from stackledger.schemas.fits import Fit, Prediction
 
 app = typer.Typer()
 
@@ -32,41 +33,58 @@ def predict(
     group_column: Annotated[
         str | None, option("Each row's level, if not named as the fit's --by.")
     ] = None,
+    explain: Annotated[bool, option("Add each model's contribution.", "--explain")] = False,
     confirm: options.Confirm = None,
 ) -> None:
     """Apply a fit's weights to new rows. Prints CSV, with the file's other columns."""
+    from stackledger.stacking.combiners import combiner_of
+
     stored = session.client.get_fit(fit)
     table = _read(file, stored)
     others = {name: cells.to_list() for name, cells in table.attributes.items()}
     if "observations" in table.ids:
         others = {"": table.ids["observations"].to_list()} | others
-    group_column = group_column or stored.provenance.options.get("by")
-    if group_column is not None and group_column not in others:
+    needed = {name: name for name in combiner_of(stored).needed_attributes}
+    if group_column is not None:
+        if not stored.group_weights:
+            raise InvalidInputError("This fit has no weights per group. Leave `group_column` out.")
+        needed = dict.fromkeys(needed, group_column)
+    if absent := [column for column in needed.values() if column not in others]:
         raise InvalidInputError(
-            f"{file} has no column {group_column!r}. Name each row's level in `group_column`."
+            f"{file} has no column {absent[0]!r}, on which the weights depend."
+            + " Name each row's level in `group_column`." * bool(stored.group_weights)
         )
+    attributes = {name: others[column] for name, column in needed.items()}
     inputs: dict[str, Any] = {"means" if variances else "values": _by_model(table)}
     if variances is not None:
         inputs["variances"] = _by_model(_read(variances, stored))
-    groups = None if group_column is None else others[group_column]
+    inputs["attributes"] = attributes or None
     result = session.client.predict(
-        fit, **inputs, scale=scale, interval=interval, groups=groups, confirm=confirm
+        stored, **inputs, scale=scale, interval=interval, explain=explain or None, confirm=confirm
     )
     if session.out.as_json:
         session.out.show(result)
         return
-    low, high = zip(*result.interval, strict=True) if result.interval else (None, None)
-    stacked = {"stack": result.values or result.mean, "variance": result.variance}
-    columns: list[tuple[str, Iterable[Any]]] = [
-        *(
-            (as_spreadsheet_text(name), map(as_spreadsheet_text, cells))
-            for name, cells in others.items()
-        ),
-        *((name, cells) for name, cells in {**stacked, "low": low, "high": high}.items() if cells),
-    ]
+    labels = ((name, map(as_spreadsheet_text, cells)) for name, cells in others.items())
+    columns: list[tuple[str, Iterable[Any]]] = [*labels, *_numbers(result)]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(name for name, _ in columns)
+    writer.writerow(as_spreadsheet_text(name) for name, _ in columns)
     writer.writerows(zip(*(cells for _, cells in columns), strict=True))
+
+
+def _numbers(result: "Prediction") -> Iterator[tuple[str, Iterable[Any]]]:
+    low, high = zip(*result.interval, strict=True) if result.interval else (None, None)
+    named: dict[str, Any] = {"stack": result.values or result.mean, "variance": result.variance}
+    named |= {"low": low, "high": high}
+    if found := result.contributions:
+        by_model = zip(found.overall, zip(*found.values, strict=True), strict=True)
+        named |= {"base": found.base, **{f"from {model}": cells for model, cells in by_model}}
+    for name, cells in named.items():
+        if cells and isinstance(cells[0], list):
+            names = (f"{name}{PART_MARK}{part}" for part in result.classes or ())
+            yield from zip(names, zip(*cells, strict=True), strict=True)
+        elif cells:
+            yield name, cells
 
 
 def _read(path: Path, fit: "Fit") -> "Table":
@@ -77,7 +95,9 @@ def _read(path: Path, fit: "Fit") -> "Table":
     needed = {*(combiner_of(fit).needed_models or fit.models)}
     try:
         with path.open("rb") as file:
-            return read_named_columns(Source(path.name, file), needed, {*fit.models} - needed)
+            return read_named_columns(
+                Source(path.name, file), needed, {*fit.models} - needed, fit.classes or ()
+            )
     except OSError as error:
         raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None
 

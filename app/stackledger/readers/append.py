@@ -35,10 +35,11 @@ def append_tables(tables: Sequence[Table]) -> Table:
 
 def append_rows(parts: Sequence[Matrix]) -> Matrix:
     """With the models and the columns that all of them have. They are on one scale."""
-    first, lines = parts[0], [dict(zip(part.models, part.values.T, strict=True)) for part in parts]
+    first, lines = parts[0], [dict(zip(part.models, part.forecasts, strict=True)) for part in parts]
     models = tuple(model for model in first.models if all(model in own for own in lines))
-    values = np.empty((sum(part.n_rows for part in parts), len(models)), order="F")
-    for model, column in zip(models, values.T, strict=True):
+    shape = sum(part.n_rows for part in parts), len(models), *first.values.shape[2:]
+    values = np.empty(shape, order="F")
+    for model, column in zip(models, values.swapaxes(0, 1), strict=True):
         np.concatenate([own[model] for own in lines], out=column)
     columns = {
         role: (pl.concat if isinstance(column, pl.Series) else np.concatenate)(

@@ -17,7 +17,7 @@ from stackledger.readers.plausibility import are_labels, refuse_by_name, refuse_
 from stackledger.readers.roles import Roles
 from stackledger.readers.table import FileReading, Reading, Table
 from stackledger.readers.wording import quoted, quoted_cell
-from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS
+from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS, PART_MARK
 from stackledger.stacking.arrays import Floats, Indices
 from stackledger.stacking.dataset import as_columns
 
@@ -33,10 +33,12 @@ def extract_table(
     named |= as_columns("offsets", roles.offsets)
     ids = [column for role, column in named.items() if role in ID_COLUMNS]
     keys = [*ids, *roles.observation_parts]
-    if roles.model_labels is not None:
-        keys.append(roles.model_labels)
-    others = {column for role, column in named.items() if role not in ID_COLUMNS}
-    guessed = [column for column in roles.scores if column in roles.guessed]
+    keys += [column for column in (roles.model_labels, roles.class_labels) if column is not None]
+    texts = [*ids, named["y"]] if options.has_classes and "y" in named else ids
+    others = {column for column in named.values() if column not in texts}
+    # A name such as tree:yes leaves no doubt.
+    certain = {c for c in roles.scores if options.has_classes and PART_MARK in header[c]}
+    guessed = [column for column in roles.scores if column in roles.guessed - certain]
     limits.check_models(file.name, len(roles.scores))
     for column in roles.scores:
         _require_name(grid, column)
@@ -47,7 +49,7 @@ def extract_table(
         limits.check_cells(file.name, n_rows * max(len(roles.scores), 1))
         limits.check_cells(file.name, cells_so_far + n_rows * len(roles.scores))
 
-    label_columns = list(dict.fromkeys([*keys, *roles.attributes]))
+    label_columns = list(dict.fromkeys([*keys, *texts, *roles.attributes]))
     wanted = Wanted([*roles.scores, *others], label_columns, check_rows)
     if not wanted.numbers and not wanted.labels:
         raise InvalidInputError(f"{file.name} has no column left to read.", file=file.name)
@@ -71,14 +73,15 @@ def extract_table(
         if column in roles.guessed:
             _require_labels(grid, column, labels[column], locate)
     if guessed and roles.model_labels is None:
-        refuse_by_values(file.name, [header[column] for column in guessed], values, options.scale)
+        cells_guessed = values[:, [c not in certain for c in roles.scores]] if certain else values
+        refuse_by_values(file.name, [header[c] for c in guessed], cells_guessed, options.scale)
 
     parts = {header[column]: labels[column] for column in roles.observation_parts}
     models = [header[column] for column in roles.scores]
     attributes = {
-        header[c]: labels[c] for c in wanted.labels if c not in ids and (header[c] or c in keys)
+        header[c]: labels[c] for c in wanted.labels if c not in texts and (header[c] or c in keys)
     }
-    columns = {role: labels[c] if c in ids else numbers[c][:n] for role, c in named.items()}
+    columns = {role: labels[c] if c in texts else numbers[c][:n] for role, c in named.items()}
     names = {option: header[named[role]] for role, option in FILE_OPTIONS.items() if role in named}
     if parts:
         columns["observations"], names["observation_column"] = (
@@ -90,6 +93,7 @@ def extract_table(
         values=values,
         scale=options.scale,
         row_noun="row",
+        parts=(),
         columns=columns | as_columns("attributes", attributes),
         report=Reading(
             files=[file],

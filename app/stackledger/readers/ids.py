@@ -16,6 +16,7 @@ _MOMENT = (
 )
 _YEAR_LAST = re.compile(r"[0-9]{1,2}([./-])[0-9]{1,2}\1([0-9]{4}|[0-9]{2})")
 _PART_MARK = "/"
+_DECIMAL = r"^[+-]?[0-9]*(\.[0-9]+|,[0-9]{1,2})$"  # 1,000 may be a thousand.
 
 
 def canonical_ids(ids: pl.Series) -> pl.Series:
@@ -29,6 +30,18 @@ def canonical_ids(ids: pl.Series) -> pl.Series:
     if (ids.str.len_bytes() != ids.str.len_chars()).any():
         ids = ids.str.normalize("NFC")
     return _spell_moments(_spell_numbers(ids))
+
+
+def without_case(labels: pl.Series) -> pl.Series:
+    """Upper case first, so that ß and ss are one."""
+    return canonical_ids(labels).str.to_uppercase().str.to_lowercase()
+
+
+def level_keys(labels: pl.Series) -> pl.Series:
+    """As ids are spelled, and also without regard to case, spacing, or how a decimal is written."""
+    keys = without_case(labels).str.replace_all(r"\s+", " ")
+    numbers = keys.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return canonical_ids(numbers).zip_with(keys.str.contains(_DECIMAL), keys)
 
 
 def composite_ids(parts: dict[str, pl.Series]) -> pl.Series:

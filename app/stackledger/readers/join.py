@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
+from stackledger.readers.ids import level_keys
 from stackledger.readers.rows import describe_row, positions_in, row_keys, shared_id_fields
 from stackledger.readers.table import Table, merge_readings
 from stackledger.readers.wording import listed, quoted
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Mask
 from stackledger.stacking.dataset import as_columns
 
 # One file may hold the outcomes in single precision, or to six digits.
@@ -123,15 +125,20 @@ def _agreed_numbers(tables: Sequence[Table], field: str) -> Floats:
     holders = [table for table in tables if field in table.numbers]
     numbers = holders[0].numbers[field]
     for table in holders[1:]:
-        with np.errstate(all="ignore"):
-            same = np.isclose(table.numbers[field], numbers, rtol=_SAME_NUMBER, atol=0)
-        if not same.all():
+        if not (same := _agree(table.numbers[field], numbers)).all():
             row = int(same.argmin())
             raise InvalidInputError(
                 f"`{field}` differs between {holders[0].locate(row)} and {table.locate(row)}, "
                 "which are taken as the same row. Check that the ids mean the same in both."
             )
     return numbers
+
+
+def _agree(one: Any, other: Any) -> Mask:
+    if isinstance(one, pl.Series):  # The outcomes are classes.
+        return (level_keys(one) == level_keys(other)).to_numpy()
+    with np.errstate(all="ignore"):
+        return np.asarray(np.isclose(one, other, rtol=_SAME_NUMBER, atol=0))
 
 
 def _common_attributes(tables: Sequence[Table]) -> tuple[dict[str, pl.Series], list[str]]:

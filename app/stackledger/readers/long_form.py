@@ -11,10 +11,21 @@ from stackledger.readers.options import ReadLimits, ReadOptions
 from stackledger.readers.rows import row_keys, shared_id_fields
 from stackledger.readers.table import Table
 from stackledger.readers.wording import listed, quoted
+from stackledger.schemas.columns import PART_MARK
+from stackledger.stacking.dataset import as_columns
 
 
-def pivot(table: Table, model_column: str, options: ReadOptions, limits: ReadLimits) -> Table:
-    """Models come in the order of their first rows, and ids in that of the first model."""
+def pivot(
+    table: Table,
+    model_column: str,
+    class_column: str | None,
+    options: ReadOptions,
+    limits: ReadLimits,
+) -> Table:
+    """Models come in the order of their first rows, and ids in that of the first model.
+
+    A model's classes are the labels of `class_column`, or else several columns of values.
+    """
     file = table.report.files[0].name
     remedy = f"If column {quoted(model_column)} does not name models, set `layout` to wide."
     if not shared_id_fields([table]):
@@ -23,23 +34,29 @@ def pivot(table: Table, model_column: str, options: ReadOptions, limits: ReadLim
             f"column in `subject_column` or `observation_column`. {remedy}",
             file=file,
         )
-    attributes = dict(table.attributes)
-    labels = attributes.pop(model_column).to_frame("model").with_row_index("row")
+    keys = {"model": model_column} | ({"class": class_column} if class_column else {})
+    labels = pl.DataFrame({key: table.attributes[name] for key, name in keys.items()})
+    labels = labels.with_row_index("row")
     if options.models:
         labels = labels.filter(pl.col("model").is_in(options.models))
-    limits.check_models(file, labels["model"].n_unique())
-    groups = labels.group_by("model", maintain_order=True).agg("row")
+    limits.check_models(file, labels.n_unique(list(keys)))
+    groups = labels.group_by(*keys, maintain_order=True).agg("row")
     if groups.is_empty():
         raise InvalidInputError(
             f"`models` names {listed(options.models)}; {file} has none of them."
         )
-    rows_of = dict(zip(groups["model"], groups["row"], strict=True))
-    report = replace(table.report, attributes=list(attributes))
-    table = replace(table, report=report).with_columns({f"attributes.{model_column}": None})
+    if options.models:
+        groups = groups.sort(pl.col("model").cast(pl.Enum(options.models)), maintain_order=True)
+    attributes = [name for name in table.attributes if name not in keys.values()]
+    table = replace(table, report=replace(table.report, attributes=attributes))
+    table = table.with_columns(as_columns("attributes", dict.fromkeys(keys.values())))
+    classes = [(name,) for name in table.models] if len(table.models) > 1 else [()]
     parts = [
-        replace(table.take_rows(rows_of[model].to_numpy().astype(np.int64)), models=(model,))
-        for model in options.models or rows_of
-        if model in rows_of
+        replace(
+            table.take_rows(rows.to_numpy().astype(np.int64)),
+            models=tuple(PART_MARK.join([*key, *part]) for part in classes),
+        )
+        for key, rows in zip(groups.select(*keys).iter_rows(), groups["row"], strict=True)
     ]
     wide = join_tables(parts, by_position=False, remedy=remedy)
     return replace(wide, report=replace(wide.report, files=table.report.files))

@@ -45,7 +45,7 @@ def name_models(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
 
 def _default_names(tables: list[Table], alone: bool, options: ReadOptions) -> list[str]:
     """For files whose one column has the same header: folds of a model, or a model each."""
-    header, stems = tables[0].models[0], [_stem(table) for table in tables]
+    header, stems = tables[0].models[0], [stem_of(table) for table in tables]
     file_format = tables[0].report.files[0].format
     anonymous = file_format in TOOLS or (file_format == "npy" and not options.models)
     if len(tables) == 1:
@@ -92,6 +92,6 @@ def _same_names(files: str) -> InvalidInputError:
     )
 
 
-def _stem(table: Table) -> str:
+def stem_of(table: Table) -> str:
     # Browsers on Windows may send a whole path, and this class knows both kinds of slash.
     return PureWindowsPath(table.report.files[0].name).stem.strip() or table.models[0]

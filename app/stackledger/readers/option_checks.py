@@ -8,7 +8,7 @@ from stackledger.readers.options import ReadOptions
 from stackledger.readers.roles import find_columns, split_offset
 from stackledger.readers.table import Table
 from stackledger.readers.wording import listed, quoted
-from stackledger.schemas.columns import FILE_OPTIONS
+from stackledger.schemas.columns import FILE_OPTIONS, PART_MARK
 
 _FORMATS_OF_OPTION = {
     "sheet": ("xlsx",),
@@ -33,6 +33,8 @@ def check_options(options: ReadOptions, files: Sequence[str]) -> None:
     for option in ("models", "model_names"):
         if not all(name.strip() for name in getattr(options, option)):
             raise _refusal(option, "holds an empty name")
+    if options.class_column is not None and not options.has_classes:
+        raise _refusal("class_column", "is for scale=probabilities")
     if options.record_counts not in (None, *files):
         raise _refusal("record_counts", f"must name an uploaded file: {listed(files)}")
     for item in options.offsets:
@@ -49,7 +51,14 @@ def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
         raise _refusal("combine", "applies only to several files; leave it out")
     header = list(dict.fromkeys(name for grid in grids for name in grid.header))
     named = []
-    for option in (*FILE_OPTIONS.values(), "model_column", "value_column", "ignore", "attributes"):
+    for option in (
+        *FILE_OPTIONS.values(),
+        "model_column",
+        "class_column",
+        "value_column",
+        "ignore",
+        "attributes",
+    ):
         stated = getattr(options, option)
         named += [(option, name) for name in (stated if isinstance(stated, tuple) else [stated])]
     named += [("offsets", item) for item in options.offsets if not split_offset(item, header)]
@@ -82,7 +91,7 @@ def check_against_table(options: ReadOptions, table: Table) -> None:
         )
     if table.report.layout == "long":
         for name in options.models:
-            if name not in table.models:
+            if not any(f"{m}{PART_MARK}".startswith(name + PART_MARK) for m in table.models):
                 raise _refusal("models", f"names {quoted(name)}, which is not a model in {files}")
     for model in table.offsets:
         if model not in table.models:

@@ -5,6 +5,7 @@ from typing import BinaryIO, Literal
 
 from stackledger.errors import LimitExceededError
 from stackledger.schemas.common import Unit
+from stackledger.stacking.cell_types import CELL_TYPES
 
 MAX_OTHER_COLUMNS = 1000
 
@@ -31,12 +32,14 @@ class ReadOptions:
     target_column: str | None = None
     y_column: str | None = None
     weight_column: str | None = None
+    classes: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
     offsets: tuple[str, ...] = ()
     layout: Literal["wide", "long"] | None = None
     model_column: str | None = None
+    class_column: str | None = None
     value_column: str | None = None
     combine: Literal["join", "append"] | None = None
     model_names: tuple[str, ...] = ()
@@ -47,6 +50,11 @@ class ReadOptions:
     header_line: int | None = None
     footer_rows: int | None = None
     record_counts: str | None = None
+
+    @property
+    def has_classes(self) -> bool:
+        """Then a cell has a number for each, and the outcomes are their names."""
+        return CELL_TYPES[self.scale].has_parts
 
 
 @dataclass(frozen=True)

@@ -20,23 +20,33 @@ from stackledger.readers.option_checks import (
     check_options,
 )
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
+from stackledger.readers.parts import fold_parts, name_parts, with_columns_of_models
 from stackledger.readers.pharmacometrics import check_tool_output
 from stackledger.readers.record_counts import is_record_counts, restore_constants
 from stackledger.readers.roles import assign_roles
 from stackledger.readers.table import Table
+from stackledger.schemas.columns import PART_MARK
 
 
 def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
     """Raises InvalidInputError or LimitExceededError, and nothing else, whatever the bytes."""
     check_options(options, [source.name for source in sources])
     grids, counts = _open(sources, options, limits)
+    if options.has_classes:
+        options = with_columns_of_models(options, grids)
     check_against_files(options, grids)
     for grid in grids:
         check_tool_output(grid, options)
-    tables = name_models(_read_each(grids, options, limits), options)
+    tables = _read_each(grids, options, limits)
+    if options.has_classes:
+        tables = name_parts(tables, options)
+    if not (options.has_classes and all(PART_MARK in m for t in tables for m in t.models)):
+        tables = name_models(tables, options)
     table = combine_tables(tables, options, limits)
     check_against_table(options, table)
     table = restore_constants(table, tables, counts, limits)
+    if options.has_classes:
+        table = fold_parts(table, options)
     return replace(table, report=replace(table.report, models=list(table.models)))
 
 
@@ -63,16 +73,19 @@ def _open(
 def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> list[Table]:
     """One wide table per file."""
     tables: list[Table] = []
-    label_columns = []
+    found = []
     for grid in grids:
         roles = assign_roles(grid, options)
         cells_so_far = sum(table.values.size for table in tables)
         tables.append(extract_table(grid, roles, options, limits, cells_so_far))
-        label_columns.append(roles.model_labels)
+        found.append(roles)
     tables = _mark_row_numbers(tables, options)
-    for at, (grid, column) in enumerate(zip(grids, label_columns, strict=True)):
-        if column is not None:
-            tables[at] = pivot(tables[at], grid.header[column], options, limits)
+    for at, (grid, roles) in enumerate(zip(grids, found, strict=True)):
+        if roles.model_labels is not None:
+            by_class = None if roles.class_labels is None else grid.header[roles.class_labels]
+            tables[at] = pivot(
+                tables[at], grid.header[roles.model_labels], by_class, options, limits
+            )
         elif options.layout is None and not options.models:
             refuse_undeclared_long_form(tables[at])
     return tables

@@ -23,6 +23,7 @@ class Roles:
     observation_parts: list[int] = field(default_factory=list)
     """Where several columns make up the id. They are attributes too."""
     model_labels: int | None = None
+    class_labels: int | None = None
     scores: list[int] = field(default_factory=list)
     attributes: list[int] = field(default_factory=list)
     offsets: dict[str, int] = field(default_factory=dict)
@@ -51,6 +52,7 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
             for role, option in FILE_OPTIONS.items()
         },
         model_labels=columns.take(options.model_column, "model_column"),
+        class_labels=columns.take(options.class_column, "class_column"),
         attributes=columns.take_each(options.attributes, "attributes"),
     )
     _assign_observation(roles, columns, options.observation_column)
@@ -71,6 +73,8 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     _assign_ids(roles, columns, options)
     if roles.named["y"] is None and (needs_y or any(grid.numeric[c] for c in columns.free("y"))):
         roles.named["y"] = columns.take_if_free("y")
+    if options.has_classes:
+        _assign_class_labels(roles, columns, options)
     _assign_model_labels(roles, columns, options)
     models_are_columns = bool(options.models) and roles.model_labels is None
     for column in columns.free():
@@ -80,7 +84,10 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
         (roles.scores if grid.numeric[column] else roles.attributes).append(column)
         if not (declared or models_are_columns):
             roles.guessed.add(column)
-    if roles.model_labels is not None and len(roles.scores) != 1:
+    if roles.class_labels is not None and roles.model_labels is None:
+        raise InvalidInputError("`class_column` is for the long form. Name the `model_column` too.")
+    is_by_class = options.has_classes and roles.class_labels is None and roles.scores
+    if roles.model_labels is not None and len(roles.scores) != 1 and not is_by_class:
         raise InvalidInputError(
             f"{grid.file.name} is read in long form, which needs one column of values, and has "
             f"{len(roles.scores)}. Name it in `value_column`."
@@ -194,6 +201,15 @@ def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> No
     elif plain is not None:
         roles.attributes.append(plain)
     roles.ignored += [columns.claim(column, "ignore") for column in row_names]
+
+
+def _assign_class_labels(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
+    """Beside classes, a column that is called `model` can only name the models."""
+    if roles.model_labels is None and options.layout != "wide":
+        named = [column for column in columns.free("model") if not columns.grid.numeric[column]]
+        roles.model_labels = columns.claim(named[0], "model_column") if named else None
+    if roles.model_labels is not None and roles.class_labels is None:
+        roles.class_labels = columns.take_if_free("class")
 
 
 def _assign_model_labels(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:

@@ -10,6 +10,7 @@ from stackledger.schemas.columns import IdColumn
 
 INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 MAX_NAME_LENGTH = 200
+PROGRESS_LINES = "application/x-ndjson"
 
 Role = Literal["stacking", "test"]
 Unit = Literal["subject", "observation"]
@@ -34,8 +35,10 @@ Slug = Annotated[str, StringConstraints(pattern=SLUG_PATTERN)]
 # Bulk data is checked as arrays by the service, which is quicker and can name the row and model.
 Column = Annotated[list[SkipValidation[Any]], WithJsonSchema(array_of(_NUMBER_SCHEMA))]
 Rows = Annotated[list[SkipValidation[Any]], WithJsonSchema(array_of(array_of(_NULLABLE_SCHEMA)))]
+_CELL_SCHEMA = {"anyOf": [*_NULLABLE_SCHEMA["anyOf"], array_of(_NULLABLE_SCHEMA)]}
+Cells = Annotated[list[SkipValidation[Any]], WithJsonSchema(array_of(array_of(_CELL_SCHEMA)))]
 LabelColumn = Annotated[
-    list[SkipValidation[Any]], WithJsonSchema(array_of({"type": ["string", "number"]}))
+    list[SkipValidation[Any]], WithJsonSchema(array_of({"type": ["string", "number", "boolean"]}))
 ]
 
 

@@ -26,7 +26,9 @@ class FitComparison(Response):
     group_weights: dict[str, dict[str, WeightChange]] = Field(
         default={}, description="By `attribute=level`. A fit without that level counts as pooled"
     )
-    max_weight_difference: float = Field(description="Over the pooled weights and every level")
+    max_weight_difference: float | None = Field(
+        description="Over every level too. Null if a fit has no weights"
+    )
     intercept_difference: float | None = Field(default=None, description="Null if neither has one")
     options: dict[str, Change] = Field(description="Only those that differ")
     same_data: bool

@@ -66,10 +66,19 @@ class Difference(Response):
 
 class Comparison(Difference):
     against: str
-    kind: Literal["model", "equal", "best", "fit"]
+    kind: Literal["model", "equal", "best", "pooled", "fit"]
     capped: Difference | None = Field(
         default=None, description="Where the rival rules out rows: with each zero as 1e-15"
     )
+    metrics: dict[str, Difference] | None = Field(default=None, description="For probabilities")
+
+
+class ReliabilityBin(Response):
+    low: float
+    high: float
+    n_rows: int
+    forecast: float = Field(description="The mean probability of the rows from `low` to `high`")
+    observed: float = Field(description="How often it came true")
 
 
 class BatchScore(Response):
@@ -118,6 +127,9 @@ class EvaluationRecord(Result, Scored):
     impossible_rows: int
     model_scores: dict[str, Number]
     metrics: dict[str, Number | None] | None
+    reliability: list[ReliabilityBin] | None = Field(
+        default=None, description="Of the second of two classes, or else of each row's likeliest"
+    )
     best_model: str | None
     comparisons: list[Comparison]
     batches: list[BatchScore]

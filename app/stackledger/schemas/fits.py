@@ -46,10 +46,31 @@ class Certificate(Response):
     )
 
 
+class WeightCurve(Response):
+    """Each model's weight `at` a covariate's values, with other covariates at their average."""
+
+    numeric: bool
+    at: list[float | str | None]
+    weights: dict[str, list[float]]
+
+
 class Weighting(Response):
-    weights: dict[str, float]
+    weights: dict[str, float] = Field(description="Pooled, where they vary by row")
+    why_no_weights: str | None = Field(default=None, description="Set where `weights` is empty")
     intercept: float | None = None
     group_weights: dict[str, dict[str, float]] | None = None
+    group_intercepts: dict[str, float] | None = None
+    weight_curves: dict[str, WeightCurve] | None = Field(default=None, description="By covariate")
+    classes: list[str] | None = None
+
+    def weights_by_level(self, by: str | None) -> dict[str, dict[str, float]]:
+        """Each vector that is not the pooled one, by where it holds: `attribute=level`."""
+        found = {f"{by}={level}": vector for level, vector in (self.group_weights or {}).items()}
+        for name, curve in (self.weight_curves or {}).items():
+            for at, place in enumerate(curve.at):
+                label = f"{place:.6g}" if isinstance(place, float) else place or "missing"
+                found[f"{name}={label}"] = {m: line[at] for m, line in curve.weights.items()}
+        return found
 
 
 class FitSummary(Weighting, Recorded):
@@ -65,6 +86,7 @@ class FitSummary(Weighting, Recorded):
     models: list[str]
     shrinkage: Number | None = None
     combiner: dict[str, Any] | None = Field(default=None, description="Its type and other fields")
+    selection: dict[str, Any] | None = Field(default=None, description="What `auto` tried")
     objective: Number | None = Field(description="On the stacking set, so in-sample")
     certificate: Certificate | None
     best_model: str | None
@@ -93,9 +115,21 @@ class Reproduction(Response):
     versions: dict[str, str]
 
 
+class Contributions(Response):
+    """Shapley values. With `base`, a row's add up to its forecast on this `scale`."""
+
+    scale: str
+    base: list[Number] | list[list[Number]]
+    values: list[list[Number]] | list[list[list[Number]]] = Field(description="As those sent")
+    overall: dict[str, Number] = Field(description="Each model's mean absolute contribution")
+    exact: bool = Field(description="Else they come from a sample of the models' orders")
+
+
 class Prediction(Response):
-    values: list[Number] | None = None
+    values: list[Number] | list[list[Number]] | None = None
     scale: str | None = None
+    classes: list[str] | None = None
+    contributions: Contributions | None = None
     mean: list[Number] | None = None
     variance: list[Number] | None = None
     within: list[Number] | None = None

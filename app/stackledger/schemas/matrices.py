@@ -73,6 +73,7 @@ class MatrixContent(Response):
     n_rows: int
     n_subjects: int | None
     models: list[str]
+    classes: list[str] | None = None
     ids: list[IdColumn]
     row_numbers: bool = Field(
         default=False, description="The ids are some of a table's row numbers"
@@ -130,12 +131,13 @@ class MatrixUnit(Response):
 class MatrixValues(Response):
     scale: str = Field(description="`log_density` where offsets or sums were applied")
     models: list[str]
-    values: list[list[Number]]
+    classes: list[str] | None = None
+    values: list[list[Number]] | list[list[list[Number]]]
     subjects: list[str] | None
     observations: list[str] | None
     cohorts: list[str] | None
     origins: list[str] | None
     targets: list[str] | None
-    y: list[float] | None
+    y: list[float] | list[str] | None
     row_weights: list[float] | None
     attributes: dict[str, list[str]]

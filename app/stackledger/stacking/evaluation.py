@@ -9,8 +9,9 @@ import numpy as np
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.conclusions import Conclusion
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.classification import ReliabilityBin, compare_measures, reliability
 from stackledger.stacking.combiners.combiner import Combiner
-from stackledger.stacking.combiners.linear import equal_stack
+from stackledger.stacking.combiners.linear import Stack, equal_stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.paired import paired_difference
 from stackledger.stacking.parallel import parallel_map, serial_blas
@@ -19,7 +20,7 @@ from stackledger.stacking.verdict import conclude
 
 
 @dataclass(frozen=True)
-class Capped:
+class Difference:
     difference: float | None
     standard_error: float | None
     interval: tuple[float, float] | None
@@ -34,11 +35,13 @@ class Comparison:
     """
 
     against: str
-    kind: Literal["model", "equal", "best", "fit"]
+    kind: Literal["model", "equal", "best", "pooled", "fit"]
     difference: float | None
     standard_error: float | None
     interval: tuple[float, float] | None
-    capped: Capped | None = None
+    capped: Difference | None = None
+    metrics: dict[str, Difference] | None = None
+    """For class probabilities: the same of each measure."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Evaluation:
     better: Literal["higher", "lower"]
     impossible_rows: int
     metrics: dict[str, float] | None
+    reliability: list[ReliabilityBin] | None
 
 
 @serial_blas
@@ -83,9 +87,13 @@ def evaluate(
         theirs, capped = rule.row_scores(test, column), None
         if (ruled_out := np.isinf(theirs)).any() and np.isfinite(ours).all():
             behind = ours - rule.sign * RULED_OUT * test.mass
-            capped = Capped(*paired_difference(ours, np.where(ruled_out, behind, theirs), units))
+            capped = Difference(
+                *paired_difference(ours, np.where(ruled_out, behind, theirs), units)
+            )
         pair = paired_difference(ours, theirs, units)
-        return float(theirs.sum()), Comparison("", "model", *pair, capped)
+        metrics = compare_measures(test, stacked, column) if test.parts else {}
+        by_metric = {name: Difference(*each) for name, each in metrics.items()} or None
+        return float(theirs.sum()), Comparison("", "model", *pair, capped, by_metric)
 
     results = parallel_map(against, [test.values[:, column_of[model]] for model in present])
     by_model = dict(zip(present, results, strict=True))
@@ -95,6 +103,11 @@ def evaluate(
         comparisons.append(replace(pair, against="equal", kind="equal"))
     if best_model is not None and best_model in by_model:
         comparisons.append(replace(by_model[best_model][1], against="best", kind="best"))
+    if stack.needed_attributes:
+        pooled = Stack(stack.weights, getattr(stack, "intercept", None))
+        comparisons.append(
+            replace(against(pooled.combine(test))[1], against="pooled", kind="pooled")
+        )
     for name, column in (rivals or {}).items():
         comparisons.append(replace(against(column)[1], against=name, kind="fit"))
     evaluation = Evaluation(
@@ -109,6 +122,7 @@ def evaluate(
         better=rule.better,
         impossible_rows=int(np.isinf(ours).sum()),
         metrics=rule.metrics(test, stacked),
+        reliability=reliability(test, stacked) if test.parts else None,
     )
     conclusion, verdict = conclude(evaluation, rule.label, best_model)
     return replace(evaluation, conclusion=conclusion, verdict=verdict)

@@ -81,6 +81,16 @@ def explain(
     return Explanation(data.scale, base, contributions, overall, exact)
 
 
+def cells_per_row(combiner: RecordedCombiner, data: Dataset) -> int:
+    """How many numbers go through the combiner to explain one row."""
+    n_players = len(combiner.needed_models)
+    if isinstance(combiner, Stack) and not data.cell_type.is_log:
+        n_coalitions = 2 * n_players + 2
+    else:
+        n_coalitions = 2**n_players if n_players <= MOST_EXACT_MODELS else SAMPLED_COALITIONS
+    return n_coalitions * max(1, n_players) * max(1, len(data.parts))
+
+
 def _every_coalition(n_players: int) -> tuple[Mask, Floats]:
     """Coalitions x players, the empty one first, and each one's factor in each player's value."""
     coalitions = (np.arange(2**n_players)[:, None] >> np.arange(n_players) & 1).astype(bool)

@@ -13,6 +13,7 @@ def stream(seed: int, *position: int) -> np.random.Generator:
 
 def row_signatures(data: Dataset) -> Floats:
     """A number per row that depends on its content alone, and that differs where content does."""
+    data = data.reduced().on_working_scale()
     by_name = sorted(range(len(data.models)), key=data.models.__getitem__)
     origin, signatures = data.cell_type.reference(data.values, data.outcomes), np.zeros(data.n_rows)
     for column, factor in zip(by_name, 1 + stream(0).random(len(by_name)), strict=True):

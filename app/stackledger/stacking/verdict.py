@@ -36,8 +36,8 @@ def conclude(
         kind: judge((each.capped or each).interval, evaluation.better)
         for kind, each in baselines.items()
     }
-    names = {"best": str(best_model), "equal": "equal weights"}
-    figures = "; ".join(_figures(names[kind], each) for kind, each in baselines.items())
+    names = {"best": str(best_model), "equal": "equal weights", "pooled": "its pooled weights"}
+    figures = "; ".join(_figures(names[kind], by_kind[kind]) for kind in names if kind in by_kind)
     return overall(judged.values()), (
         f"{lead(judged, best_model)}. In {label} ({direction}), {figures}."
     )

@@ -1,10 +1,12 @@
 """Out-of-fold and hold-out matrices from scikit-learn estimators.
 
-Regressors give predictions. Classifiers give the probability of the class that was observed.
+Regressors give predictions. Classifiers give the probability of each class; or, with
+`scale="density"`, only that of the class that was observed.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ try:
 except ImportError as error:
     raise ImportError("This adapter needs stackledger's optional extra `sklearn`.") from error
 
+ClassScale = Literal["probabilities", "density"]
 Folds = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
 
 
@@ -34,6 +37,7 @@ def out_of_fold_matrix(
     seed: int = 0,
     fit_params: Mapping[str, Mapping[str, Any]] | None = None,
     n_jobs: int | None = None,
+    scale: ClassScale = "probabilities",
 ) -> PreparedMatrix:
     """A stacking set: clones of each estimator predict the rows that they were not fitted to.
 
@@ -57,22 +61,32 @@ def out_of_fold_matrix(
             params=fit_params.get(name),
             n_jobs=n_jobs,
         )
-        columns.append(_of_observed(predicted, np.unique(y), y) if classifying else predicted)
-    return _matrix(estimators, columns, features, y, groups, ids, "kfold", folds=len(folds))
+        columns.append(predicted)
+    matrix = _matrix(estimators, columns, features, y, groups, ids, "kfold", folds=len(folds))
+    return _on_scale(matrix, np.unique(y), scale) if classifying else matrix
 
 
 def holdout_matrix(
-    fitted: Mapping[str, Any], features: Any, y: Any, *, groups: Any = None, ids: Any = None
+    fitted: Mapping[str, Any],
+    features: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    ids: Any = None,
+    scale: ClassScale = "probabilities",
 ) -> PreparedMatrix:
     """A test set: estimators that were fitted to other rows predict these."""
     classifying, y = _are_classifiers(fitted), _outcomes(y)
+    if not classifying:
+        columns = [model.predict(features) for model in fitted.values()]
+        return _matrix(fitted, columns, features, y, groups, ids, "holdout")
+    classes = np.unique(np.concatenate([y, *(model.classes_ for model in fitted.values())]))
+    # Zero for a class that the model never saw.
     columns = [
-        _of_observed(model.predict_proba(features), model.classes_, y)
-        if classifying
-        else model.predict(features)
+        model.predict_proba(features) @ np.equal.outer(model.classes_, classes)
         for model in fitted.values()
     ]
-    return _matrix(fitted, columns, features, y, groups, ids, "holdout")
+    return _on_scale(_matrix(fitted, columns, features, y, groups, ids, "holdout"), classes, scale)
 
 
 def _are_classifiers(estimators: Mapping[str, Any]) -> bool:
@@ -111,9 +125,11 @@ def _require_held_out(folds: Folds, units: NDArray[Any]) -> None:
             )
 
 
-def _of_observed(probabilities: NDArray[Any], classes: Any, y: NDArray[Any]) -> Any:
-    """Zero for a class that the model never saw."""
-    return (probabilities * (y[:, None] == np.asarray(classes))).sum(axis=1)
+def _on_scale(matrix: PreparedMatrix, classes: NDArray[Any], scale: ClassScale) -> PreparedMatrix:
+    if scale == "probabilities":
+        return replace(matrix, classes=list(map(str, classes.tolist())))
+    observed = matrix.values[np.arange(len(matrix.y)), :, np.searchsorted(classes, matrix.y)]
+    return replace(matrix, values=observed, scale=scale, y=None)
 
 
 def _matrix(
@@ -132,14 +148,14 @@ def _matrix(
         ids, index = index, None
     classes = {name: type(estimator).__name__ for name, estimator in estimators.items()}
     return PreparedMatrix(
-        np.array([np.ravel(column) for column in columns], dtype=float).T,
+        np.stack([c if classifying else np.ravel(c) for c in columns], axis=1, dtype=float),
         list(estimators),
         "observation",
-        "density" if classifying else "prediction",
+        "probabilities" if classifying else "prediction",
         scheme,
         {"scikit_learn": sklearn.__version__, "estimators": classes, **provenance},
         subjects=groups,
         observations=ids,
-        y=None if classifying else y,
+        y=y,
         index=index,
     )

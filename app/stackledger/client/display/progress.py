@@ -1,7 +1,8 @@
 """A progress bar, drawn only in a terminal or a notebook so that logs stay clean."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from html import escape
 from importlib import import_module
 
@@ -10,6 +11,14 @@ ShowShare = Callable[[float], None]
 
 @contextmanager
 def progress_bar(label: str, wanted: bool) -> Iterator[ShowShare]:
+    """It appears with the first share, so that quick work does not wait for rich to load."""
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(_drawn_bar(label, wanted)))
+        yield lambda share: bar()(share)
+
+
+@contextmanager
+def _drawn_bar(label: str, wanted: bool) -> Iterator[ShowShare]:
     if wanted:
         from rich.console import Console
         from rich.progress import Progress

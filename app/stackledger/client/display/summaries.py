@@ -31,6 +31,7 @@ def _matrix(matrix: MatrixContent) -> Summary:
         "scale": matrix.scale,
         "rows": matrix.n_rows,
         "models": matrix.models,
+        "classes": matrix.classes,
         "ids": matrix.ids or "none: units can be recognised only by their values and order",
         "ids are row numbers": matrix.row_numbers or None,
         "latest time": matrix.latest_time,
@@ -91,16 +92,33 @@ def _fit(fit: FitSummary) -> Summary:
         "optimum": "local" if fit.certificate and fit.certificate.scope == "local" else None,
         "spent": fit.spend and fit.spend.test_sets,
     }
-    return Summary(f"Fit {fit.id}", facts, [_weights(fit)], [w.message for w in fit.warnings])
+    tables, notes = _weights(fit), _what_weights_leave_out(fit)
+    if found := (getattr(fit, "diagnostics", None) or {}).get("importance"):
+        ranked = sorted(found["models"].items(), key=lambda item: -item[1])
+        tables.append(ShownTable(["model", "mean |contribution|"], list(map(list, ranked))))
+    if fit.selection:
+        columns = ("combiner", "mean_score", "standard_error", "share")
+        rows = [[line.get(column) for column in columns] for line in fit.selection["combiners"]]
+        tables.append(ShownTable(["combiner", "held-out mean", "standard error", "share"], rows))
+    return Summary(f"Fit {fit.id}", facts, tables, [*notes, *(w.message for w in fit.warnings)])
 
 
-def _weights(holder: FitSummary | Version) -> ShownTable:
+def _what_weights_leave_out(holder: FitSummary | Version) -> list[str]:
+    if holder.weight_curves:
+        names = ", ".join(holder.weight_curves)
+        return [f"These are the pooled weights. The fit's vary with {names}: see `weight_curves`."]
+    return [holder.why_no_weights] if holder.why_no_weights else []
+
+
+def _weights(holder: FitSummary | Version) -> list[ShownTable]:
     groups = holder.group_weights or {}
     rows = [
         [model, weight, *(group.get(model) for group in groups.values())]
         for model, weight in sorted(holder.weights.items(), key=lambda item: -abs(item[1]))
     ]
-    return ShownTable(["model", "weight", *groups], rows)
+    if holder.group_intercepts:
+        rows.append(["(intercept)", holder.intercept, *map(holder.group_intercepts.get, groups)])
+    return [ShownTable(["model", "weight", *groups], rows)] if rows else []
 
 
 @summarise.register
@@ -118,14 +136,39 @@ def _evaluation(evaluation: Evaluation) -> Summary:
         "look": f"{evaluation.look} of {evaluation.look + evaluation.looks_since} on these units",
         "overlap checks": list(evaluation.checks),
     }
-    labels = {"equal": "(equal weights)", "best": f"(best: {evaluation.best_model})"}
+    labels = {
+        "equal": "(equal weights)",
+        "best": f"(best: {evaluation.best_model})",
+        "pooled": "(pooled weights)",
+    }
     rows = [
         [labels.get(c.kind, c.against), c.difference, c.standard_error, tuple(c.interval or ())]
         for c in evaluation.comparisons
     ]
     table = ShownTable(["stack minus", "difference", "standard error", "95% interval"], rows)
     notes = [evaluation.verdict, *(warning.message for warning in evaluation.warnings)]
-    return Summary(f"Evaluation {evaluation.id}", facts, [table], notes)
+    by_metric = [
+        [
+            f"{labels.get(c.kind, c.against)}: {name}",
+            d.difference,
+            d.standard_error,
+            tuple(d.interval or ()),
+        ]
+        for c in evaluation.comparisons
+        if c.kind != "model"
+        for name, d in (c.metrics or {}).items()
+    ]
+    bins = [
+        [(b.low, b.high), b.n_rows, b.forecast, b.observed] for b in evaluation.reliability or ()
+    ]
+    tables = [
+        table,
+        ShownTable(
+            ["stack minus, per row", "difference", "standard error", "95% interval"], by_metric
+        ),
+        ShownTable(["probability", "rows", "forecast", "observed"], bins),
+    ]
+    return Summary(f"Evaluation {evaluation.id}", facts, [t for t in tables if t.rows], notes)
 
 
 @summarise.register
@@ -209,7 +252,7 @@ def _version(version: Version) -> Summary:
     }
     notes = [version.standing.summary, *(finding.message for finding in version.warnings)]
     title = f"{version.name}, version {version.version}"
-    return Summary(title, facts, [_weights(version)], notes)
+    return Summary(title, facts, _weights(version), [*_what_weights_leave_out(version), *notes])
 
 
 @summarise.register

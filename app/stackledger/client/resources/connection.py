@@ -124,6 +124,7 @@ class Connection:
         body: Mapping[str, Any] | None = None,
         *,
         repeatable: bool,
+        show_progress: Callable[[float], None] | None = None,
         **query: Any,
     ) -> Result:
         response = self._transport.send(
@@ -131,6 +132,7 @@ class Connection:
             path,
             repeatable=repeatable,
             query=stated(query),
+            show_progress=show_progress,
             content=None if body is None else json_text(stated(body)),
             headers={"Content-Type": "application/json"},
         )

@@ -2,6 +2,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from stackledger.client.display.progress import progress_bar
 from stackledger.client.resources.connection import (
     Connection,
     Reason,
@@ -45,6 +46,7 @@ class Fits(Connection):
         spend: MatrixRef | Sequence[MatrixRef] | Mapping[str, Any] | None = None,
         reason: str | None = None,
         confirm: Reason = None,
+        progress: bool = True,
         name: str | None = None,
         tags: Tags | None = None,
         provenance: Mapping[str, Any] | None = None,
@@ -55,7 +57,8 @@ class Fits(Connection):
         `options` are the API's: loss, constraint, total, prior, by, seed and so on. `spend` names
         the test sets that this fit may use up, and needs a `reason`. Only the methods `fixed` and
         `bma` can do without a matrix, by stating `unit` and `scale`. `confirm` is the reason to go
-        on with a matrix whose scale looks wrong.
+        on with a matrix whose scale looks wrong. A long fit shows a bar in a terminal or a
+        notebook, and interrupting it cancels it.
         """
         body = {
             "matrix_id": None if matrix is None else id_of(matrix),
@@ -68,7 +71,9 @@ class Fits(Connection):
         }
         # Weights by model may come as a pandas Series, whose labels matter.
         body |= {field: dict(v.items()) for field, v in options.items() if hasattr(v, "items")}
-        return self._write(Fit, "POST", api_path("fits"), body, repeatable=True)
+        with progress_bar("fit", progress) as show:
+            path = api_path("fits")
+            return self._write(Fit, "POST", path, body, repeatable=True, show_progress=show)
 
     def get_fit(self, fit: FitRef) -> Fit:
         return self._get(Fit, api_path("fits", fit_id_of(fit)))
@@ -108,14 +113,21 @@ class Fits(Connection):
         """Apply the weights to `values`, to `means` with `variances`, or to `draws` by model.
 
         Each table is an array whose columns `models` names, a frame, or a dict of columns.
-        `options` are scale, quantiles, interval, groups, count and seed.
+        `options` are scale, classes, explain, groups, attributes, quantiles, interval, count and
+        seed.
         """
-        from stackledger.client.uploads.columns import model_rows
+        from stackledger.client.uploads.columns import class_rows, model_rows
 
         body = {"draws": draws, "confirm": statement(confirm), **options}
         for field, table in {"values": values, "means": means, "variances": variances}.items():
             if table is not None:
-                models, body[field] = model_rows(table, models)
+                has_classes = (
+                    getattr(fit, "scale", None) in (None, "probabilities") and field == "values"
+                )
+                rows = class_rows(table, models, body) if has_classes else model_rows(table, models)
+                models, body[field] = rows
+        if hasattr(body.get("attributes"), "items"):
+            body["attributes"] = dict(body["attributes"].items())
         path = api_path("fits", fit_id_of(fit), "predictions")
         result = self._write(Prediction, "POST", path, body | {"models": models}, repeatable=True)
         # A script reads the values alone.

@@ -69,7 +69,8 @@ class Matrices(Connection):
         """
         declared = {"role": role, "unit": unit, "scale": scale, "dry_run": dry_run}
         options["supersedes"] = _superseding(supersedes, reason)
-        fields = self._scoped(declared | self._described(name, tags, provenance) | options)
+        options["project"] = options.get("project") or self.project
+        fields = declared | self._described(name, tags, provenance) | options
         with open_form(data, fields) as form:
             path = api_path("matrices", "files")
             response = self._transport.send("POST", path, repeatable=True, **form)

@@ -1,11 +1,13 @@
 """Sends requests, repeats those that are safe to repeat, and turns problems into exceptions."""
 
 import ipaddress
+import json
 import random
 import re
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -22,7 +24,7 @@ from stackledger.errors import (
     StackledgerError,
     error_class,
 )
-from stackledger.schemas.common import Problem
+from stackledger.schemas.common import PROGRESS_LINES, Problem
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _PASSING_STATUSES = (429, 502, 503, 504)
@@ -58,15 +60,18 @@ class Transport:
         *,
         repeatable: bool,
         query: Mapping[str, Any] | None = None,
+        show_progress: Callable[[float], None] | None = None,
         **message: Any,
     ) -> httpx.Response:
         """`message` holds the headers and the body, under httpx's names for them."""
         request = self._http.build_request(method, path, params=query, **message)
+        if show_progress:
+            request.headers["Accept"] = f"application/json, {PROGRESS_LINES}"
         attempt = 0
         while True:
             pause = _FIRST_PAUSE * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
             try:
-                response = self._http.send(request)
+                response = self._answer(request, show_progress)
             except h11.LocalProtocolError:  # The body's length is not the one that was stated.
                 raise InvalidInputError("A file changed while it was being sent.") from None
             except httpx.RequestError as cause:
@@ -92,6 +97,24 @@ class Transport:
                 raise error
             attempt += 1
             time.sleep(pause)
+
+    def _answer(
+        self, request: httpx.Request, show_progress: Callable[[float], None] | None
+    ) -> httpx.Response:
+        """An interruption closes the connection, which tells the service to stop."""
+        with closing(self._http.send(request, stream=True)) as response:
+            if not show_progress or response.headers.get("content-type") != PROGRESS_LINES:
+                response.read()
+                return response
+            # Not iter_lines(), which also splits at the separators that Unicode allows in names.
+            pending = b""
+            for chunk in response.iter_bytes():
+                *lines, pending = (pending + chunk).split(b"\n")
+                for news in map(json.loads, lines):
+                    if "status" in news:
+                        return httpx.Response(news["status"], json=news["body"])
+                    show_progress(news["progress"])
+        raise httpx.RemoteProtocolError("the answer ended early")
 
     def _unreachable(self, cause: httpx.RequestError) -> UnreachableError:
         return UnreachableError(

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stackledger.client.uploads.classes import by_class, column_names
 from stackledger.client.uploads.pandas_index import index_columns
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.columns import ID_COLUMNS
+from stackledger.schemas.columns import ID_COLUMNS, PART_MARK, split_column
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,12 @@ class Columns:
 
 def gather_columns(data: Any, fields: dict[str, Any]) -> Columns:
     """Rewrites `fields` so that they state the role of every column that the caller gave one."""
+    data = by_class(data, fields)
     if (named := _named_columns(data)) is None:
         fields["models"], block = _array(data, fields.get("models"))
+        if block.ndim == 3:
+            fields["models"] = column_names(fields["models"], fields.get("classes"), block.shape[2])
+            block = block.reshape(len(block), -1)
         fields.setdefault("layout", "wide")
         names, index = fields["models"], fields.pop("index", None)
         named = [] if index is None else list(index_columns(index, names, fields).items())
@@ -58,7 +63,27 @@ def model_rows(data: Any, models: Sequence[str] | None) -> tuple[list[str], NDAr
     chosen = list(columns if models is None else models)
     if missing := [model for model in chosen if model not in columns]:
         raise InvalidInputError(f"The table has no column {missing[0]!r}.")
-    return chosen, _numbers([np.atleast_1d(columns[model]) for model in chosen]).T
+    return chosen, _numbers([np.atleast_1d(columns[model]) for model in chosen]).swapaxes(0, 1)
+
+
+def class_rows(
+    data: Any, models: Sequence[str] | None, fields: dict[str, Any]
+) -> tuple[list[str], NDArray[Any]]:
+    """As `model_rows`, from columns such as `model:class` too. It states their `classes`."""
+    if isinstance(data, Mapping) and not any(hasattr(table, "columns") for table in data.values()):
+        columns = dict(data)  # Arrays by model name no classes, so they are in the fit's order.
+    else:
+        columns = dict(_named_columns(by_class(data, fields)) or ())
+    stated = [] if fields.get("classes") is None else list(map(str, fields["classes"]))
+    pairs = {split_column(name, stated): name for name in columns if PART_MARK in str(name)}
+    if not pairs:
+        return model_rows(data, models)
+    chosen = list(models or dict.fromkeys(model for model, _ in pairs))
+    classes = fields["classes"] = stated or list(dict.fromkeys(part for _, part in pairs))
+    _, flat = model_rows(columns, column_names(chosen, classes, len(classes)))
+    return chosen, flat.reshape(len(flat), len(chosen), -1).squeeze(
+        axis=2 if len(classes) == 1 else ()
+    )
 
 
 def _named_columns(data: Any) -> list[tuple[str, Any]] | None:
@@ -96,7 +121,7 @@ def _array(data: Any, models: Sequence[str] | None) -> tuple[list[str], NDArray[
     block = _numbers(data)
     if block.ndim == 1:
         block = block[:, None] if len(names) == 1 else block[None, :]
-    if block.ndim != 2 or block.shape[1] != len(names) or not names:
+    if block.ndim not in (2, 3) or block.shape[1] != len(names) or not names:
         raise InvalidInputError(
             f"The array has shape {block.shape} and `models` has {len(names)} names. It needs a "
             "row per unit and a column per model."

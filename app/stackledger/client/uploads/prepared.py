@@ -24,6 +24,7 @@ class PreparedMatrix:
     y: Any = field(default=None, repr=False)
     index: Any = field(default=None, repr=False)
     """That of the pandas frame that the rows came from."""
+    classes: list[str] | None = None
 
     def declaration(self, stated: Mapping[str, Any]) -> dict[str, Any]:
         if "models" in stated:

@@ -13,6 +13,7 @@ from stackledger.domain.guard.budgets import funding_of, require_budget
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.ledger.chain import Action, LockedChain
 from stackledger.domain.ledger.hashed_rows import new_record
+from stackledger.domain.matrices.classes import in_order_of
 from stackledger.schemas.common import Page
 from stackledger.schemas.evaluations import Challenge, ChallengeRecord, ChallengeRequest
 from stackledger.schemas.queries import EvaluationQuery
@@ -43,6 +44,7 @@ class Challenging(GuardedScoring[float, Challenge]):
     def score(self, admission: Admission, test: Dataset) -> float:
         """Under the defender's loss, or a challenger could win by changing the game."""
         challenger, defender = admission.fits
+        test = in_order_of(test, defender.classes or test.parts)
         data, rule = dataset_for(defender, test), recipe_of(defender).rule
         combiner = combiner_of(defender)
         require_scorable(data, combiner, rule)

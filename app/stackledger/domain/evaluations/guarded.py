@@ -10,7 +10,7 @@ from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.caveats import Caveats, find_caveats, statement_warnings
 from stackledger.domain.evaluations.plausibility import find_mistake
 from stackledger.domain.evaluations.pooling import pool_batches
-from stackledger.domain.fits.applying import count_unseen, unseen_levels
+from stackledger.domain.fits.applying import outside_warnings
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.guard.admission import Admission, Application
 from stackledger.domain.guard.history import Histories
@@ -22,6 +22,7 @@ from stackledger.domain.ledger.hashed_rows import (
     note_repeat,
     write_record,
 )
+from stackledger.domain.matrices.classes import in_order_of
 from stackledger.domain.matrices.stored_matrix import find_matrix
 from stackledger.errors import (
     ChangedAfterLookError,
@@ -192,13 +193,14 @@ class GuardedScoring(ABC, Generic[Result, View]):
         store, batches = self.store, admission.batches
         with store.heavy_slot(sum(batch.test.n_bytes for batch in batches)):
             contents = [batch.test.load(store).only_rows(batch.scored) for batch in batches]
-            result = self.score(admission, pool_batches(batches, contents))
+            test = pool_batches(batches, contents)
+            test = in_order_of(test, admission.fits[0].classes or test.parts)
+            result = self.score(admission, test)
+            outside = [each for fit in admission.fits for each in outside_warnings(fit, test)]
             mistake = find_mistake(store, admission, contents)
         if mistake and not self.request.confirm:
             raise mistake
         cause = mistake.facts["cause"] if mistake else None
         caveats = find_caveats(store, admission)
-        for fit in admission.fits:
-            n_unseen = sum(count_unseen(fit, content) for content in contents)
-            caveats.warnings.extend(unseen_levels(fit, n_unseen, sum(c.n_rows for c in contents)))
+        caveats.warnings.extend(outside)
         return Outcome(result, caveats, cause)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from stackledger.domain.fits.applying import count_unseen
+from stackledger.domain.fits.applying import rows_outside
 from stackledger.domain.guard import refusals
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.plausibility import likely_mistake
@@ -40,8 +40,7 @@ def _causes(
             yield cause
     if content.row_weights is None and has_unequal_weights(store, stacking_set):
         yield "It has no row weights and the stacking set has, so the two measure different things."
-    if count_unseen(fit, content) == content.n_rows:
-        yield (
-            "All of its rows would get the pooled weights, since none has a level that the fit "
-            f"knows: {listing(fit.group_weights or ())}."
-        )
+    for name, count in rows_outside(fit, content).items():
+        if count == content.n_counted_rows:
+            known = f": {listing(fit.group_weights)}" if fit.group_weights else ""
+            yield f"None of its rows lies among the values of {name!r} that the fit saw{known}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from stackledger.domain.guard.admission import Batch
+from stackledger.domain.matrices.classes import in_order_of
 from stackledger.readers import append_rows
 from stackledger.stacking import Dataset
 
@@ -15,7 +16,8 @@ def pool_batches(batches: Sequence[Batch], contents: Sequence[Dataset]) -> Datas
         return contents[0]
     if any("subjects" in content.ids for content in contents):
         contents = list(map(_with_subjects, batches, contents))
-    return append_rows([content.on_working_scale() for content in contents])
+    classes = contents[0].parts
+    return append_rows([in_order_of(each, classes).on_working_scale() for each in contents])
 
 
 def _with_subjects(batch: Batch, content: Dataset) -> Dataset:

@@ -1,10 +1,9 @@
 """From a stored fit back to the mathematics."""
 
-import polars as pl
-
 from stackledger import stacking
+from stackledger.domain.matrices.classes import in_order_of, positions_of
+from stackledger.domain.matrices.covariates import with_covariates
 from stackledger.domain.matrices.labels import ready_to_fit
-from stackledger.domain.matrices.levels import spell_like
 from stackledger.schemas.common import Finding
 from stackledger.schemas.fits import FitSummary
 from stackledger.stacking import Dataset
@@ -22,32 +21,43 @@ def stacking_set_of(fit: FitSummary, content: Dataset) -> Dataset:
 
 
 def combine(fit: FitSummary, content: Dataset) -> Floats:
-    """The fit's forecast for each row, on the working scale."""
-    return combiner_of(fit).combine(dataset_for(fit, content))
+    """The fit's forecast for each row: on the working scale, in the content's order of classes."""
+    forecast = combiner_of(fit).combine(dataset_for(fit, content))
+    if not fit.classes:
+        return forecast
+    return forecast[:, positions_of(content.parts, fit.classes)]
 
 
 def dataset_for(fit: FitSummary, content: Dataset) -> Dataset:
-    """With the groups that the fit has weights for."""
-    by = combiner_of(fit).needed_attribute
-    return ready_to_fit(content, fit.unit, by, fit.group_weights or ())
-
-
-def count_unseen(fit: FitSummary, content: Dataset) -> int:
-    """The rows that get the pooled weights, since the fit has none for their level."""
-    if (by := combiner_of(fit).needed_attribute) is None:
-        return 0
-    return unseen_among(fit, content.attributes[by])
-
-
-def unseen_among(fit: FitSummary, labels: pl.Series) -> int:
-    levels = list(fit.group_weights or ())
-    return int((~spell_like(labels, levels).is_in(levels)).sum())
-
-
-def unseen_levels(fit: FitSummary, n_unseen: int, n_rows: int) -> list[Finding]:
-    message = (
-        f"{n_unseen:,} of {n_rows:,} rows have a level of {combiner_of(fit).needed_attribute!r} "
-        f"that fit {fit.id} never saw, and got its pooled weights. It knows "
-        f"{listing(fit.group_weights or ())}."
+    """With classes, groups and covariates as the fit knows them."""
+    combiner = combiner_of(fit)
+    content = in_order_of(content, fit.classes or content.parts)
+    data = ready_to_fit(content, fit.unit, combiner.needed_attribute, fit.group_weights or ())
+    return with_covariates(
+        data, fit.provenance.options.get("covariates") or (), combiner.known_levels
     )
-    return [Finding(code="unseen-levels", message=message)] if n_unseen else []
+
+
+def rows_outside(fit: FitSummary, content: Dataset) -> dict[str, int]:
+    """By attribute, the rows at a level or a value that the fit never saw."""
+    combiner = combiner_of(fit)
+    return combiner.rows_outside(dataset_for(fit, content)) if combiner.needed_attributes else {}
+
+
+def outside_warnings(fit: FitSummary, content: Dataset) -> list[Finding]:
+    found = []
+    for name, count in rows_outside(fit, content).items():
+        rows = f"{count:,} of {content.n_rows:,} rows"
+        if count and fit.group_weights:
+            message = (
+                f"{rows} have a level of {name!r} that fit {fit.id} never saw, and got its pooled "
+                f"weights. It knows {listing(fit.group_weights)}."
+            )
+            found.append(Finding(code="unseen-levels", message=message))
+        elif count:
+            message = (
+                f"{rows} lie outside the range or the levels of {name!r} that fit {fit.id} saw. "
+                "The weights stay level beyond a range, and a new level has no effect on them."
+            )
+            found.append(Finding(code="outside-fitted-range", message=message))
+    return found

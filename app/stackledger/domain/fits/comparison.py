@@ -20,8 +20,11 @@ _DATA = {"matrix_id", "unit", "scale", "outcome", "history", "n_rows", "models"}
 def compare_fits(store: Store, caller: Caller, first_id: str, second_id: str) -> FitComparison:
     with store.database.read() as connection:
         first, second = (find_fit(connection, caller, fit_id) for fit_id in (first_id, second_id))
-    weights = _weight_changes(first.weights, second.weights)
-    ours, theirs = _by_level(first, second), _by_level(second, first)
+    are_sums = bool(first.weights and second.weights)
+    weights = _weight_changes(first.weights, second.weights) if are_sums else {}
+    ours, theirs = (
+        _by_level(*pair) if are_sums else {} for pair in ((first, second), (second, first))
+    )
     by_level = {
         level: _weight_changes(ours.get(level, first.weights), theirs.get(level, second.weights))
         for level in ours | theirs
@@ -39,7 +42,7 @@ def compare_fits(store: Store, caller: Caller, first_id: str, second_id: str) ->
         second=second,
         weights=weights,
         group_weights=by_level,
-        max_weight_difference=max(abs(change.difference) for change in every),
+        max_weight_difference=max((abs(change.difference) for change in every), default=None),
         intercept_difference=None
         if intercepts == (None, None)
         else (second.intercept or 0.0) - (first.intercept or 0.0),
@@ -65,8 +68,10 @@ def _by_level(fit: FitSummary, other: FitSummary) -> dict[str, dict[str, float]]
     """Spelled as the older fit spells them."""
     own, older = fit.group_weights or {}, min(fit, other, key=lambda each: each.created_at)
     levels = spell_like(pl.Series(list(own), dtype=pl.String), older.group_weights or ())
-    by = combiner_of(fit).needed_attribute
-    return {f"{by}={level}": vector for level, vector in zip(levels, own.values(), strict=True)}
+    respelled = fit.model_copy(
+        update={"group_weights": dict(zip(levels, own.values(), strict=True))}
+    )
+    return respelled.weights_by_level(combiner_of(fit).needed_attribute)
 
 
 def _data(fit: FitSummary) -> dict[str, Any]:

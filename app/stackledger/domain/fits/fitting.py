@@ -21,6 +21,7 @@ from stackledger.domain.guard.rechecking import require_rechecked
 from stackledger.domain.guard.spending import HeldUnits, admit_fit, record_spending
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.hashed_rows import find_repeat, new_record, note_repeat, write_record
+from stackledger.domain.matrices.covariates import with_covariates
 from stackledger.domain.matrices.labels import ready_to_fit
 from stackledger.domain.matrices.levels import require_levels
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, find_matrix
@@ -136,7 +137,8 @@ def _fit_matrix(
 ) -> Solved:
     if (by := plan.recipe.method.attribute) is not None:
         require_levels(by, content.attributes[by])
-    data, findings = ready_to_fit(content, plan.unit, by), []
+    covariates = [name for name in plan.recipe.method.needed_attributes if name != by]
+    data, findings = with_covariates(ready_to_fit(content, plan.unit, by), covariates), []
     if doubt := strong_evidence(data):
         if confirm is None:
             raise refusals.implausible_scale(matrix, doubt)

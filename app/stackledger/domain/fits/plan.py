@@ -16,6 +16,7 @@ from stackledger.settings import Settings
 from stackledger.stacking.methods import DECLARED_METHODS
 from stackledger.stacking.options import stated_in
 from stackledger.stacking.recipes import FIT_OPTIONS
+from stackledger.wording import listing
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,11 @@ def plan_fit(
     assert target.unit
     assert target.scale
     recipe = stacking.resolve_options(stacking.CELL_TYPES[target.scale].kind, models, **stated)
-    if (
-        (by := recipe.method.attribute) is not None
-        and matrix
-        and by not in matrix.layout.attributes
-    ):
+    known = matrix.layout.attributes if matrix else []
+    if unknown := [name for name in recipe.method.needed_attributes if name not in known]:
         raise InvalidInputError(
-            f"by={by!r} is not an attribute of the matrix, which has: "
-            f"{', '.join(map(repr, matrix.layout.attributes)) or 'none'}. Upload it with "
-            "`attributes`."
+            f"{unknown[0]!r} is not an attribute of the matrix, which has: "
+            f"{listing(known, 20) or 'none'}. Upload it with `attributes`."
         )
     return Plan(**dict(target), matrix_id=request.matrix_id, models=models, recipe=recipe)
 

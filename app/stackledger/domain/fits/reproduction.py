@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from stackledger import stacking
 from stackledger.domain.access import Caller
 from stackledger.domain.fits.applying import recipe_of, stacking_set_of
@@ -9,6 +11,7 @@ from stackledger.domain.fits.fitting import VERSIONS
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.schemas.fits import FitSummary, Reproduction
+from stackledger.stacking.combiners import combiner_of
 from stackledger.storage import Store
 
 _TOLERANCE = 1e-6
@@ -21,8 +24,13 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
     with store.heavy_slot(matrix.n_bytes if matrix else 0):
         data = stacking_set_of(stored, matrix.load(store)) if matrix else None
         refit = stacking.fit(data, recipe_of(stored))
+        same_forecasts = data is None or _agree(combiner_of(stored), refit.stack, data)
     before, after = _coefficients(stored), _coefficients(refit)
-    weight_difference = max(abs(before.get(key, 0) - after.get(key, 0)) for key in before | after)
+    weight_difference = (
+        max(abs(before.get(key, 0) - after.get(key, 0)) for key in before | after)
+        if before | after
+        else 0.0
+    )
     same_intercept = _close(stored.intercept, refit.intercept)
     objective_difference = None
     if stored.objective is not None and refit.objective is not None:
@@ -30,13 +38,21 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
         objective_difference = 0.0 if equal else refit.objective - stored.objective
     return Reproduction(
         fit_id=stored.id,
-        reproduced=weight_difference <= _TOLERANCE * max(1, *map(abs, before.values()))
+        reproduced=weight_difference <= _TOLERANCE * max([1, *map(abs, before.values())])
         and same_intercept
+        and same_forecasts
         and _close(stored.objective, refit.objective),
         max_weight_difference=weight_difference,
         objective_difference=objective_difference,
         versions=VERSIONS,
     )
+
+
+def _agree(one: stacking.Combiner, other: stacking.Combiner, data: stacking.Dataset) -> bool:
+    """Weights are not all there is to every combiner."""
+    ours, theirs = one.combine(data), other.combine(data)
+    size = np.abs(ours[np.isfinite(ours)]).max(initial=0.0)
+    return bool(np.allclose(ours, theirs, rtol=0, atol=100 * _TOLERANCE * size))
 
 
 def _coefficients(fit: FitSummary | stacking.Fit) -> dict[tuple[str | None, str], float]:

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from stackledger.schemas.common import (
+    Cells,
     Described,
     LabelColumn,
     Name,
@@ -56,7 +57,9 @@ class PredictionRequest(RequestBody):
     )
 
     models: list[str] | None = Field(default=None, description="Names the columns")
-    values: Rows | None = None
+    values: Cells | None = None
+    classes: LabelColumn | None = Field(default=None, description="Of a cell, if not as the fit's")
+    explain: bool | None = Field(default=None, description="Add each model's contribution")
     scale: Scale | None = Field(default=None, description="Of `values`, if not the fit's own")
     means: Rows | None = None
     variances: Rows | None = None
@@ -66,4 +69,5 @@ class PredictionRequest(RequestBody):
     quantiles: list[Probability] | None = Field(default=None, max_length=100)
     interval: Probability | None = Field(default=None, description="A central level, such as 0.9")
     groups: LabelColumn | None = Field(default=None, description="Each row's level; one for draws")
+    attributes: dict[Name, LabelColumn] | None = Field(default=None, description="For covariates")
     confirm: Reasoned | None = Field(default=None, description="Go on with an implausible scale")

@@ -1,13 +1,14 @@
 """Whether fits and test sets go together at all."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import polars as pl
 
 from stackledger.domain.guard import refusals
 from stackledger.domain.guard.history import History
+from stackledger.domain.matrices.classes import are_the_same_classes
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.matrices.times import in_order, is_number
 from stackledger.errors import IncompatibleTestSetError
@@ -61,6 +62,7 @@ def require_compatible(
             "Only some of these test sets have row weights, so their rows cannot be added up.",
             "Upload them all with row weights, or all without.",
         )
+    _require_same_classes(fits, tests)
     for fit, test in product(fits, tests):
         _require_columns(fit, test)
 
@@ -90,13 +92,24 @@ def _require_columns(fit: FitSummary, test: StoredMatrix) -> None:
             "Upload it again with these models.",
             missing_models=missing,
         )
-    by = combiner.needed_attribute
-    if by is not None and by not in test.declared.attributes:
+    if absent := [n for n in combiner.needed_attributes if n not in test.declared.attributes]:
         raise _incompatible(
-            f"Fit {fit.id} has weights for each level of {by!r}, and test set {test.label} has no "
-            "such attribute.",
+            f"The weights of fit {fit.id} depend on {listing(absent)}, and test set {test.label} "
+            "has no such attribute.",
             "Upload it again with that column.",
         )
+
+
+def _require_same_classes(fits: Sequence[FitSummary], tests: Sequence[StoredMatrix]) -> None:
+    holders = [(f"fit {fit.id}", fit.classes) for fit in fits if fit.classes]
+    holders += [(f"test set {t.label}", t.declared.classes) for t in tests if t.declared.classes]
+    for (one, ours), (other, theirs) in pairwise(holders):
+        if not are_the_same_classes(theirs, ours):
+            raise _incompatible(
+                f"The classes of {one} are {listing(ours, 20)}, and those of {other} "
+                f"{listing(theirs, 20)}.",
+                "Upload it again with the fit's classes, in any order.",
+            )
 
 
 def _incompatible(cause: str, remedy: str, **facts: object) -> IncompatibleTestSetError:

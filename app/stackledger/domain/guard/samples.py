@@ -20,7 +20,8 @@ def stored_sample(store: Store, matrix: StoredMatrix, models: tuple[str, ...]) -
 def sample_of(content: Dataset, matrix: StoredMatrix, models: tuple[str, ...]) -> Sample:
     weights = content.row_weights
     rows = np.arange(content.n_rows) if weights is None else np.flatnonzero(weights)
-    sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)]).on_working_scale()
+    sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)])
+    sample = sample.on_working_scale().reduced().on_working_scale()
     n_subjects = -(-(matrix.declared.n_subjects or matrix.n_rows) * content.n_rows // matrix.n_rows)
     return Sample(
         models,

@@ -1,6 +1,7 @@
 """A matrix as blobs. The same content gives the same bytes, whatever file it came from.
 
 - `values`: a column-major .npy file of float64, with the models first, then the extra columns.
+  Where a cell has several numbers, all models' first numbers come before their second.
 - `ids` and `attributes`: UTF-8, each label ended by NUL, one column after another.
 
 Ids have their own blob because they outlive an erasure.
@@ -17,6 +18,7 @@ from pydantic import BaseModel
 
 from stackledger.domain.matrices.labels import Ids
 from stackledger.schemas.columns import IdColumn
+from stackledger.stacking import CELL_TYPES
 from stackledger.stacking.dataset import Dataset, as_columns
 from stackledger.storage.blobs import Blob, Blobs
 
@@ -37,6 +39,16 @@ class Layout(BaseModel):
     attributes_blob: str | None
     outcomes_sha256: str | None
     """Recognises the same outcomes once they have been erased."""
+    parts: tuple[str, ...] = ()
+
+    @property
+    def n_cells(self) -> int:
+        return self.n_rows * len(self.models) * max(1, len(self.parts))
+
+    @property
+    def reduced_scale(self) -> str:
+        """That of the one number by which the guard knows a cell."""
+        return CELL_TYPES[self.scale].reduced_scale if self.parts else self.scale
 
     def erasable_blobs(self) -> list[str]:
         return [blob for blob in (self.values_blob, self.attributes_blob) if blob]
@@ -44,12 +56,15 @@ class Layout(BaseModel):
 
 def encode(content: Dataset) -> tuple[Layout, list[Blob]]:
     attributes = dict(sorted(content.attributes.items()))
-    values = encode_columns([*content.values.T, *content.numbers.values()], "<f8")
+    values = encode_columns(
+        [*content.values.T.reshape(-1, content.n_rows), *content.numbers.values()], "<f8"
+    )
     ids_blob = _encode_labels("ids", content.ids.values())
     attributes_blob = _encode_labels("attributes", attributes.values())
     layout = Layout(
         models=content.models,
         scale=content.scale,
+        parts=content.parts,
         n_rows=content.n_rows,
         extras=list(content.numbers),
         ids=list(content.ids),
@@ -64,13 +79,14 @@ def encode(content: Dataset) -> tuple[Layout, list[Blob]]:
 
 def decode(blobs: Blobs, project: str, layout: Layout) -> Dataset:
     table = decode_columns(blobs.get(project, layout.values_blob), layout.n_rows, "<f8")
-    n_models = len(layout.models)
+    width, depth = layout.n_cells // layout.n_rows, [len(layout.parts)] * bool(layout.parts)
+    values = table.T[:width].reshape(*depth, len(layout.models), layout.n_rows).T
     columns: dict[Any, Any] = {
-        **dict(zip(layout.extras, table.T[n_models:], strict=True)),
+        **dict(zip(layout.extras, table.T[width:], strict=True)),
         **as_columns("attributes", decode_attributes(blobs, project, layout)),
     }
     columns |= decode_ids(blobs, project, layout)
-    return Dataset(layout.models, table[:, :n_models], scale=layout.scale, columns=columns)
+    return Dataset(layout.models, values, scale=layout.scale, columns=columns, parts=layout.parts)
 
 
 def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Dataset:

@@ -6,13 +6,13 @@ from pydantic import Field, create_model
 
 from stackledger.schemas.columns import ID_COLUMNS, ROLES
 from stackledger.schemas.common import (
+    Cells,
     Column,
     Described,
     LabelColumn,
     Name,
     Reason,
     Role,
-    Rows,
     Unit,
     examples,
 )
@@ -25,6 +25,9 @@ class Declaration(Described):
     role: Role
     unit: Unit = Field(description="What one prediction is for")
     scale: Scale
+    classes: LabelColumn = Field(
+        default=[], description="With scale=probabilities: the class of each number in a cell"
+    )
     cohort: Label | None = Field(default=None, description="The study that the ids belong to")
     aggregate: Literal["sum"] | None = Field(default=None, description="Sum rows by subject")
     scheme: Scheme | None = Field(default=None, description="How the rows were held out")
@@ -39,7 +42,7 @@ class Declaration(Described):
 
 _COLUMNS: dict[str, Any] = {
     role.name: (
-        (LabelColumn if role.name in ID_COLUMNS else Column) | None,
+        (LabelColumn if role.name in (*ID_COLUMNS, "y") else Column) | None,
         Field(default=None, description=role.description),
     )
     for role in ROLES
@@ -61,7 +64,9 @@ class MatrixUpload(_WithColumns):
     )
 
     models: list[str]
-    values: Rows = Field(description="One row per held-out unit, one column per model")
+    values: Cells = Field(description="Rows x models, or rows x models x classes")
     trained_on: LabelColumn | None = Field(default=None, description="The models' training ids")
-    attributes: dict[Name, LabelColumn] = Field(default={}, description="Labels, such as a site")
+    attributes: dict[Name, LabelColumn] = Field(
+        default={}, description="Labels or numbers, such as a site or an age"
+    )
     offsets: dict[str, Column] = Field(default={}, description="Added to a model's log density")

@@ -9,13 +9,14 @@ import polars as pl
 
 from stackledger.domain.matrices.declaration import MatrixUpload
 from stackledger.domain.matrices.inference import Inferred
-from stackledger.domain.matrices.json_arrays import read_column, read_labels, read_rows
+from stackledger.domain.matrices.json_arrays import read_cells, read_column, read_labels, read_rows
 from stackledger.domain.matrices.labels import Ids, spell_ids
 from stackledger.errors import InvalidInputError
 from stackledger.readers import ReadLimits, ReadOptions, Source, counts_rows, read_matrix
 from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS, IdColumn
 from stackledger.schemas.common import id_column_of
 from stackledger.settings import Settings
+from stackledger.stacking import CELL_TYPES
 from stackledger.stacking.dataset import Dataset, as_columns
 
 
@@ -59,12 +60,19 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
     if not upload.models:
         raise InvalidInputError("models is empty. Name at least one model.")
     require_size(n_rows, len(upload.models), settings)
-    values, columns = read_rows("values", upload.values, upload.models), {}
+    has_classes = CELL_TYPES[upload.scale].has_parts
+    values = (read_cells if has_classes else read_rows)("values", upload.values, upload.models)
+    require_size(n_rows, values[0].size, settings)
+    columns: dict[str, Any] = {}
     sent = {role: getattr(upload, role) for role in FILE_OPTIONS}
     sent |= as_columns("attributes", upload.attributes) | as_columns("offsets", upload.offsets)
     for role, cells in sent.items():
-        read = read_labels if role in ID_COLUMNS or role.startswith("attributes.") else read_column
-        columns[role] = None if cells is None else read(role, cells, n_rows)
+        if cells is None:
+            continue
+        if role in ID_COLUMNS or role.startswith("attributes.") or (role == "y" and has_classes):
+            columns[role] = read_labels(role, cells, n_rows, are_ids=role in ID_COLUMNS)
+        else:
+            columns[role] = read_column(role, cells, n_rows)
     content = Dataset(upload.models, values, scale=upload.scale, columns=columns)
     reading = {"files": [], "models": upload.models, "attributes": list(upload.attributes)}
     trained_on = _listed_ids(upload.trained_on)
@@ -90,7 +98,7 @@ def draft_from_files(
 
 
 def _listed_ids(ids: list[Any] | None) -> pl.Series | None:
-    return None if ids is None else read_labels("trained_on", ids, len(ids))
+    return None if ids is None else read_labels("trained_on", ids, len(ids), are_ids=True)
 
 
 def require_size(n_rows: int, n_models: int, settings: Settings) -> None:

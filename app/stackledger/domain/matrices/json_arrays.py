@@ -13,23 +13,14 @@ from stackledger.schemas.common import INFINITIES
 from stackledger.stacking.arrays import Floats
 
 _PLAIN_NUMBERS = {float, int}
+_AS_IN_A_FILE = {None: "", True: "true", False: "false"}
 
 
 def read_rows(
     field: str, rows: list[Any], columns: Sequence[str], *, nullable: bool = False
 ) -> Floats:
     """Column-major. Where `nullable`, null becomes NaN."""
-    if not rows:
-        raise InvalidInputError(f"{field} has no rows. Send at least one.")
-    width = len(columns)
-    for index, row in enumerate(rows):
-        if not isinstance(row, list) or len(row) != width:
-            found = f"has {len(row)} values" if isinstance(row, list) else "is not a list"
-            raise InvalidInputError(
-                f"{field}: row {index + 1} {found}, and there are {width} columns. "
-                "Each row needs one value for each.",
-                row=index + 1,
-            )
+    _require_shape(field, rows, width := len(columns))
     cells = _read_numbers(
         list(chain.from_iterable(rows)),
         lambda cell: f"{field}: row {cell // width + 1}, column {columns[cell % width]!r}",
@@ -38,18 +29,63 @@ def read_rows(
     return np.asfortranarray(cells.reshape(len(rows), width))
 
 
+def read_cells(
+    field: str, rows: list[Any], models: Sequence[str], *, nullable: bool = False
+) -> Floats:
+    """Rows x models, with a third axis if the first cell that is not null is a list."""
+    cells = (cell for row in rows if isinstance(row, list) for cell in row if cell is not None)
+    if not isinstance(first := next(cells, None), list):
+        return read_rows(field, rows, models, nullable=nullable)
+    _require_shape(field, rows, len(models))
+    depth, flat = len(first), list(chain.from_iterable(rows))
+
+    def locate(cell: int) -> str:
+        return f"{field}: row {cell // len(models) + 1}, column {models[cell % len(models)]!r}"
+
+    for at, cell in enumerate(flat):
+        if cell is None and nullable:
+            flat[at] = [None] * depth
+        elif not isinstance(cell, list) or len(cell) != depth or not depth:
+            raise InvalidInputError(
+                f"{locate(at)} must be a list with a number for each class, as the first cell is.",
+                row=at // len(models) + 1,
+                column=models[at % len(models)],
+            )
+    numbers = _read_numbers(
+        list(chain.from_iterable(flat)),
+        lambda at: f"{locate(at // depth)}, number {at % depth + 1}",
+        nullable=nullable,
+    )
+    return np.asfortranarray(numbers.reshape(len(rows), len(models), depth))
+
+
+def _require_shape(field: str, rows: list[Any], width: int) -> None:
+    if not rows:
+        raise InvalidInputError(f"{field} has no rows. Send at least one.")
+    for index, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != width:
+            found = f"has {len(row)} values" if isinstance(row, list) else "is not a list"
+            raise InvalidInputError(
+                f"{field}: row {index + 1} {found}, and there are {width} columns. "
+                "Each row needs one value for each.",
+                row=index + 1,
+            )
+
+
 def read_column(field: str, cells: list[Any], n_rows: int) -> Floats:
     _require_length(field, cells, n_rows)
     return _read_numbers(cells, lambda row: f"{field}: row {row + 1}", nullable=False)
 
 
-def read_labels(field: str, cells: list[Any], n_rows: int) -> pl.Series:
+def read_labels(field: str, cells: list[Any], n_rows: int, *, are_ids: bool = False) -> pl.Series:
+    """Unless they `are_ids`, they may be true, false or null too."""
     _require_length(field, cells, n_rows)
     if set(map(type, cells)) != {str}:
         for row, cell in enumerate(cells):
-            if not (type(cell) in (str, int) or (type(cell) is float and math.isfinite(cell))):
+            is_label = type(cell) in (str, int) or (type(cell) is float and math.isfinite(cell))
+            if not (is_label or (not are_ids and (cell is None or type(cell) is bool))):
                 raise InvalidInputError(f"{field}: row {row + 1} must be text or a number.")
-        cells = list(map(str, cells))
+        cells = [_AS_IN_A_FILE[c] if c is None or type(c) is bool else str(c) for c in cells]
     return pl.Series(cells, dtype=pl.String).str.strip_chars()
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from stackledger.domain.matrices.levels import spell_like, without_case
-from stackledger.readers import canonical_ids
+from stackledger.domain.matrices.levels import spell_like
+from stackledger.readers import canonical_ids, without_case
 from stackledger.schemas.columns import IdColumn
 from stackledger.schemas.common import Unit
 from stackledger.stacking import Dataset, Labels

@@ -5,23 +5,10 @@ from collections.abc import Collection
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.readers import canonical_ids
+from stackledger.readers import canonical_ids, level_keys
 
-_DECIMAL = r"^[+-]?[0-9]*(\.[0-9]+|,[0-9]{1,2})$"  # 1,000 may be a thousand.
 # A column of numbers with so many levels, and so few rows in each, is a measurement.
 _MANY_LEVELS, _FEW_ROWS = 10, 3
-
-
-def without_case(labels: pl.Series) -> pl.Series:
-    """Upper case first, so that ß and ss are one."""
-    return canonical_ids(labels).str.to_uppercase().str.to_lowercase()
-
-
-def level_keys(labels: pl.Series) -> pl.Series:
-    """As ids are spelled, and also without regard to case, spacing, or how a decimal is written."""
-    keys = without_case(labels).str.replace_all(r"\s+", " ")
-    numbers = keys.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return canonical_ids(numbers).zip_with(keys.str.contains(_DECIMAL), keys)
 
 
 def spell_like(labels: pl.Series, levels: Collection[str] = ()) -> pl.Series:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from stackledger.domain.matrices.classes import settle_classes
 from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.inference import TIME_NAMES, infer_ids, inferred_columns
+from stackledger.domain.matrices.json_arrays import read_labels
 from stackledger.domain.matrices.labels import spell_ids, subject_labels
 from stackledger.domain.matrices.times import spell_times
 from stackledger.domain.matrices.validation import Locate, check_draft, check_possible_rows
@@ -20,6 +22,9 @@ from stackledger.stacking.dataset import Dataset, as_columns
 def prepare(draft: Draft, declaration: Declaration, settings: Settings) -> Draft:
     """The draft with the content that is stored."""
     draft = _settle_ids(draft, declaration)
+    if draft.content.cell_type.has_parts:
+        classes = read_labels("classes", declaration.classes, len(declaration.classes)).to_list()
+        draft = replace(draft, content=settle_classes(draft.content, classes, draft.locate))
     check_draft(draft, declaration, settings)
     content, locate = draft.content, draft.locate
     if content.offsets or declaration.aggregate:

@@ -22,7 +22,7 @@ _HUGE = 1e300
 
 def checksum_of(content: Dataset) -> float:
     """It differs by less than 2 * NOISE between matrices that are the same."""
-    column = content.values[:, content.models.index(min(content.models))]
+    column = content.reduced().values[:, content.models.index(min(content.models))]
     return float(_compressed(column).mean())
 
 
@@ -30,7 +30,11 @@ def are_the_same(one: Dataset, other: Dataset, ignoring: Collection[IdColumn | N
     """Both have the same scale, number of rows and models."""
     labels, other_labels = _labels(one, ignoring), _labels(other, ignoring)
     numbers, other_numbers = _numbers(one), _numbers(other)
-    if labels.keys() != other_labels.keys() or numbers.keys() != other_numbers.keys():
+    if (
+        one.parts != other.parts
+        or labels.keys() != other_labels.keys()
+        or numbers.keys() != other_numbers.keys()
+    ):
         return False
     keys, other_keys = (_row_keys(columns, one.n_rows) for columns in (labels, other_labels))
     sizes = {name: _size(one, name, column) for name, column in numbers.items()}
@@ -58,7 +62,11 @@ def _labels(content: Dataset, ignoring: Collection[IdColumn | None]) -> dict[str
 
 
 def _numbers(content: Dataset) -> dict[str, Floats]:
-    columns = {f"model {name}": v for name, v in zip(content.models, content.values.T, strict=True)}
+    columns = {
+        f"model {name} {part}": column
+        for name, forecast in zip(content.models, content.forecasts, strict=True)
+        for part, column in enumerate(np.atleast_2d(forecast.T))
+    }
     return dict(sorted(columns.items())) | content.numbers
 
 

@@ -104,7 +104,7 @@ class StoredMatrix:
 
     @property
     def n_bytes(self) -> int:
-        return self.n_rows * len(self.layout.models) * 8
+        return self.layout.n_cells * 8
 
 
 def label_of(record_id: str, name: str | None) -> str:

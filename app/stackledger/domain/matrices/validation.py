@@ -24,6 +24,8 @@ def check_declaration(declaration: Declaration) -> None:
             "scheme=in_sample is refused: in-sample scores reward the model that overfits most. "
             "Score each unit with models that were not fitted on it (holdout, kfold, loo, loso)."
         )
+    if declaration.classes and not CELL_TYPES[declaration.scale].has_parts:
+        raise InvalidInputError("`classes` is for scale=probabilities. Leave it out, or say that.")
     if declaration.aggregate and not CELL_TYPES[declaration.scale].is_log:
         raise InvalidInputError("aggregate=sum adds log densities; it is not for predictions.")
     if declaration.aggregate and declaration.unit != "subject":
@@ -38,9 +40,16 @@ def check_declaration(declaration: Declaration) -> None:
 def check_draft(draft: Draft, declaration: Declaration, settings: Settings) -> None:
     content = draft.content
     check_model_names(content.models)
-    content.cell_type.check(content.values, content.models, draft.locate)
+    content.cell_type.check(content.values, content.models, draft.locate, content.parts)
     if content.cell_type.needs_outcomes and content.y is None:
         raise InvalidInputError(f"scale={content.scale} needs the outcomes: send y (or y_column).")
+    if content.scale == "density" and _are_of_one_class(content):
+        raise InvalidInputError(
+            "With outcomes of 0 and 1, these may be the probabilities of class 1, and "
+            "scale=density would take them for those of the observed class. Declare "
+            "scale=probabilities; or, if they are of the observed class, name the outcomes in "
+            "`attributes` or leave them out."
+        )
     _check_row_numbers(draft)
     check_labels(draft, declaration, settings.max_text_length)
 
@@ -73,6 +82,11 @@ def check_possible_rows(content: Dataset, locate: Locate) -> None:
             "otherwise add a model that covers it.",
             row=int(suspects[0]) + 1,
         )
+
+
+def _are_of_one_class(content: Dataset) -> bool:
+    y = content.y
+    return y is not None and bool(np.isin(y, (0, 1)).all() and content.values.max() <= 1)
 
 
 def _check_row_numbers(draft: Draft) -> None:

@@ -58,7 +58,9 @@ class ComparedMatrix:
 
         def read_signature() -> Signature:
             if trace is not None:
-                return decode_trace(store.blobs.get(project, trace), layout.n_rows, layout.scale)
+                return decode_trace(
+                    store.blobs.get(project, trace), layout.n_rows, layout.reduced_scale
+                )
             return Signature.of(decode_numbers(store.blobs, project, layout))
 
         return cls(
@@ -111,7 +113,7 @@ class ComparedMatrix:
 
     @property
     def is_prediction(self) -> bool:
-        return CELL_TYPES[self.layout.scale].needs_outcomes
+        return CELL_TYPES[self.layout.reduced_scale].needs_outcomes
 
     @property
     def has_levels(self) -> bool:

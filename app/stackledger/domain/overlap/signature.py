@@ -34,6 +34,7 @@ class Signature:
 
     @classmethod
     def of(cls, content: Dataset) -> "Signature":
+        content = content.reduced()
         cells, columns = content.cell_type, dict(zip(content.models, content.values.T, strict=True))
         return cls(cells.signature(columns, content.outcomes), cells, y=content.y)
 

@@ -99,6 +99,7 @@ class Upload:
             n_rows=content.n_rows,
             n_subjects=n_subjects,
             models=list(content.models),
+            classes=list(content.parts) or None,
             ids=draft.named_ids,
             row_numbers=draft.has_gaps_in_row_numbers,
             latest_time=latest_time(content.ids),

@@ -1,6 +1,8 @@
 """NumPy arrays of numbers. They have no header, so the option `models` names their columns."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from numpy.lib import format as npy_format
@@ -11,6 +13,7 @@ from stackledger.readers.grid import Batch, Cells, Grid, Wanted
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import refusing_damage
+from stackledger.schemas.columns import PART_MARK
 
 # Rows are turned into columns in blocks that stay in the processor's cache.
 _ROW_MAJOR_CELLS = 1 << 18
@@ -24,16 +27,22 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
         old = npy_format.read_magic(source.file) == (1, 0)
         read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
         shape, column_major, dtype = read_header(source.file)
-    if dtype.kind not in "fiu" or len(shape) not in (1, 2) or min(shape) < 0:
+    if (
+        dtype.kind not in "fiu"
+        or len(shape) not in (1, 2, 2 + options.has_classes)
+        or min(shape) < 0
+    ):
         raise InvalidInputError(
             f"{name} must hold real numbers, with a row per unit and a column per model. "
             "Arrays of objects are pickles, and are never loaded.",
             file=name,
         )
-    n_rows, width = shape[0], shape[1] if len(shape) == 2 else 1
+    n_rows, width = shape[0], math.prod(shape[1:])
     limits.check_width(name, width)
     limits.check_cells(name, n_rows * (width - len(options.ignore) - len(options.attributes) - 4))
     header = options.models or (("value",) if width == 1 else ())
+    if len(shape) == 3:
+        header = _columns_by_class(name, shape, column_major, options)
     if len(header) != width:
         raise InvalidInputError(
             f"{name} has {width} columns and no header, and `models` has {len(header)} names. "
@@ -59,3 +68,19 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
         return Cells(n_rows, batches())
 
     return Grid(FileReading(name, "npy"), header, [True] * width, load, headerless=True)
+
+
+def _columns_by_class(
+    name: str, shape: tuple[int, ...], column_major: bool, options: ReadOptions
+) -> tuple[str, ...]:
+    models, classes = options.models, options.classes
+    if shape[1:] != (len(models), len(classes)):
+        raise InvalidInputError(
+            f"{name} has {shape[1]} models of {shape[2]} classes. Name each, in order, in `models` "
+            "and `classes`.",
+            file=name,
+        )
+    pairs = (
+        (p[::-1] for p in product(classes, models)) if column_major else product(models, classes)
+    )
+    return tuple(map(PART_MARK.join, pairs))

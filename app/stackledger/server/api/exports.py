@@ -81,14 +81,15 @@ def _values_json(content: Dataset) -> Iterator[bytes]:
         "scale": content.scale,
         "models": content.models,
         **{str(c): content.ids[c].to_list() if c in content.ids else None for c in ID_COLUMNS},
-        "y": content.y,
+        "classes": content.parts or None,
+        "y": [content.parts[int(at)] for at in content.outcomes] if content.parts else content.y,
         "row_weights": content.row_weights,
         "attributes": {name: labels.to_list() for name, labels in content.attributes.items()},
     }
     yield orjson.dumps(described, option=orjson.OPT_SERIALIZE_NUMPY)[:-1] + b',"values":['
     # JSON has no infinity, which orjson writes as null. Only one of the two can occur on a scale.
     infinity = b'"Infinity"' if content.cell_type.impossible > 0 else b'"-Infinity"'
-    step = _BLOCK_CELLS // len(content.models) + 1
+    step = _BLOCK_CELLS // content.values[0].size + 1
     for start in range(0, content.n_rows, step):
         block = np.ascontiguousarray(content.values[start : start + step])
         rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]

@@ -11,6 +11,7 @@ from stackledger.schemas.comparisons import FitComparison
 from stackledger.schemas.fits import Fit, FitSummary, Prediction, Reproduction
 from stackledger.schemas.queries import FitQuery
 from stackledger.server.api.exports import CSV_TOO, reply_with_list
+from stackledger.server.api.long_requests import SHOWS_PROGRESS, answer_when_done
 from stackledger.server.api.routing import creates, needs, new_router, reply, reply_created
 from stackledger.server.http.context import context_of
 
@@ -19,10 +20,12 @@ router = new_router("/fits", "fits")
 _CSV_COLUMNS = ("matrix_id", "method", "unit", "n_rows", "objective", "intercept", "weights")
 
 
-@router.post("", **creates(Fit))
-def create_fit(request: Request, body: FitRequest) -> Response:
+@router.post("", **creates(Fit, more=SHOWS_PROGRESS))
+async def create_fit(request: Request, body: FitRequest) -> Response:
     """Fit weights on a matrix. This spends the matrix's units: they can never be test units."""
-    return reply_created(*fitting.create_fit(*context_of(request), body))
+    return await answer_when_done(
+        request, lambda: reply_created(*fitting.create_fit(*context_of(request), body))
+    )
 
 
 @router.get("", response_model=Page[FitSummary], responses=CSV_TOO)

@@ -81,7 +81,7 @@ def reply_created(model: BaseModel, is_new: bool) -> Response:
     return reply(model, 201 if is_new else 200)
 
 
-def creates(model: Any, repeat: Any = None) -> dict[str, Any]:
+def creates(model: Any, repeat: Any = None, more: Any = ()) -> dict[str, Any]:
     """The documentation of a route that answers 201, or 200 for a repeat."""
     stored = {"model": repeat or model, "description": "A repeat: the stored one"}
-    return {"response_model": model, "status_code": 201, "responses": {200: stored}}
+    return {"response_model": model, "status_code": 201, "responses": {200: stored, **dict(more)}}

@@ -53,6 +53,7 @@ class FileDeclaration(Declaration):
     )
 
     file: list[UploadFile] = Field(min_length=1)
+    classes: list[str] = Field(default=[], description="With scale=probabilities; repeatable")
     tags: Annotated[
         Annotated[list[Name], Field(max_length=100)] | dict[Name, Name],
         BeforeValidator(_tags_of, json_schema_input_type=list[Name]),

@@ -13,6 +13,7 @@ from stackledger.server.dashboard.charts import fit as charts
 from stackledger.server.dashboard.charts.analyses import TOPICS, Topic
 from stackledger.server.dashboard.charts.measure import Measure
 from stackledger.server.dashboard.charts.shapes import Plane, RowChart
+from stackledger.stacking.combiners import combiner_of
 from stackledger.stacking.options import OptionSet, options_in
 
 
@@ -47,6 +48,8 @@ def report_of(fit: Fit, lineage: Lineage) -> dict[str, Any]:
         "panels": panels,
         "bootstrap": bootstrap,
         "weights": charts.weights(fit, bootstrap.result if bootstrap else None),
+        "n_used": len(combiner_of(fit).needed_models),
+        "selection": charts.selection(fit, measure),
         "groups": charts.group_weights(fit),
     }
     if fit.diagnostics:

@@ -23,11 +23,20 @@ class Snippets:
 
 def using_fit(request: Request, fit: FitSummary) -> Snippets:
     models = list(combiner_of(fit).needed_models) or fit.models
-    values = [CELL_TYPES[fit.scale].from_working(np.zeros(len(models))).tolist()]
+    cell: Any = CELL_TYPES[fit.scale].from_working(np.zeros(1)).item()
+    if fit.classes:
+        cell = [1.0] + [0.0] * (len(fit.classes) - 1)
+    values = [[cell] * len(models)]
     stated: dict[str, Any] = {"models": models}
     if fit.group_weights:
         stated["groups"] = [next(iter(fit.group_weights))]
+    if fit.weight_curves:
+        stated["attributes"] = {name: curve.at[:1] for name, curve in fit.weight_curves.items()}
+    if fit.classes:
+        stated["classes"] = fit.classes
     body = json.dumps(stated | {"values": values})
+    kinds = ("group_weights", "weight_curves", "weights")
+    shown = next((kind for kind in kinds if getattr(fit, kind)), None)
     keywords = ", ".join(f"{name}={name}" for name in stated)
     return Snippets(
         _curl(request, f"/fits/{fit.id}")
@@ -42,7 +51,7 @@ def using_fit(request: Request, fit: FitSummary) -> Snippets:
             request,
             None,
             f"fit = client.get_fit({fit.id!r})",
-            "weights = fit.group_weights" if fit.group_weights else "weights = fit.weights",
+            *([f"weights = fit.{shown}"] if shown else []),
             *(f"{name} = {value!r}" for name, value in stated.items()),
             f"stacked = client.predict(fit.id, {values!r}, {keywords}).values",
         ),
@@ -56,7 +65,7 @@ def looking_up(request: Request, project: str, name: str, ref: str) -> Snippets:
             request,
             project,
             f"version = client.lookup({name!r}, {ref!r})",
-            "weights = version.group_weights or version.weights",
+            "weights = version.group_weights or version.weight_curves or version.weights",
             "intercept = version.intercept",
         ),
     )

@@ -100,5 +100,5 @@ class TotalProfile(FoldedAnalysis):
 
 
 def _solve(data: Dataset, recipe: Recipe, constraint: str, total: float) -> Solution:
-    method = recipe.method.model_copy(update={"constraint": constraint, "total": total})
+    method = recipe.method.pooled().model_copy(update={"constraint": constraint, "total": total})
     return method.solve(data, recipe.rule)

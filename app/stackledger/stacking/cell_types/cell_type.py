@@ -31,6 +31,7 @@ class CellType(ABC):
     needs_outcomes: ClassVar[bool]
     reduced_scale: ClassVar[str]
     """For cells of several numbers: the scale of what `reduce` gives."""
+    has_parts: ClassVar[bool] = False
     part_noun: ClassVar[str] = "part"
 
     scale: str

@@ -15,7 +15,7 @@ SUMS_TO_ONE = 1e-12
 
 class Probabilities(CellType):
     kind, working_scale, is_log, needs_outcomes = "probabilities", "probabilities", False, True
-    reduced_scale, part_noun = "density", "class"
+    has_parts, reduced_scale, part_noun = True, "density", "class"
 
     def pool(self, lines: Floats, weights: Floats) -> Floats:
         # Weights that sum to 1 only within rounding must not lift a certainty above it.
@@ -67,7 +67,7 @@ def _renormalised(values: Floats) -> Floats:
 
 PROBABILITIES = Probabilities(
     "probabilities",
-    "class probabilities",
+    "class probability",
     "A probability is from 0 to 1.",
     bounds=(0.0, 1.0),
     to_working=_renormalised,

@@ -30,9 +30,13 @@ class Combiner(ABC):
         return () if self.needed_attribute is None else (self.needed_attribute,)
 
     @property
-    def numeric_attributes(self) -> tuple[str, ...]:
-        """Those of them that it wants as numbers, and not as `Labels`."""
-        return ()
+    def known_levels(self) -> dict[str, list[str]]:
+        """Of the covariates that it wants as `Labels`, and not as numbers."""
+        return {}
+
+    def rows_outside(self, data: Dataset) -> dict[str, int]:
+        """By attribute, the rows that lie outside the range or the levels that it saw."""
+        return {}
 
     @abstractmethod
     def combine(self, data: Dataset) -> Floats:

@@ -61,9 +61,14 @@ class GroupedStack(Stack):
     def needed_attribute(self) -> str:
         return self.by
 
+    def rows_outside(self, data: Dataset) -> dict[str, int]:
+        by_level = data.groups.rows_by_name() if data.groups else {}
+        unseen = (rows for level, rows in by_level.items() if level not in self.group_weights)
+        return {self.by: sum(int(np.count_nonzero(data.mass[rows])) for rows in unseen)}
+
 
 def equal_stack(models: Sequence[str]) -> Stack:
-    return Stack(dict.fromkeys(models, 1 / len(models)))
+    return Stack({model: 1 / len(models) for model in models})
 
 
 def weighted_columns(weights: Mapping[str, float], models: Sequence[str]) -> tuple[Indices, Floats]:

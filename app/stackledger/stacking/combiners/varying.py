@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import weighted_columns
+from stackledger.stacking.combiners.recorded import RecordedCombiner
 from stackledger.stacking.covariates import Covariate
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.parallel import row_blocks
@@ -24,7 +24,7 @@ class WeightCurves:
 
 
 @dataclass(frozen=True, kw_only=True)
-class VaryingStack(Combiner):
+class VaryingStack(RecordedCombiner):
     """A row's weights are in proportion to `central_weights` times exp(sum of its effects).
 
     `covariates` holds the fields of each `Covariate`. `effects` is by covariate and then by model,
@@ -45,10 +45,6 @@ class VaryingStack(Combiner):
     @property
     def needed_attributes(self) -> tuple[str, ...]:
         return tuple(each.name for each in self._covariates)
-
-    @property
-    def numeric_attributes(self) -> tuple[str, ...]:
-        return tuple(each.name for each in self._covariates if each.knots is not None)
 
     @property
     def known_levels(self) -> dict[str, list[str]]:
@@ -81,6 +77,7 @@ class VaryingStack(Combiner):
         }
 
     def combine(self, data: Dataset) -> Floats:
+        self.require_parts(data)
         needed = dict.fromkeys(self.needed_models, 1.0)
         columns, ones = weighted_columns(needed, data.models)
         weights = self.weights_at(data).T[[model in needed for model in self.weights]]

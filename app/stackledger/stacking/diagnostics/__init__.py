@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.baselines import baselines, contributions
 from stackledger.stacking.diagnostics.findings import findings
+from stackledger.stacking.diagnostics.importance import importance
 from stackledger.stacking.diagnostics.influence import most_influential
 from stackledger.stacking.diagnostics.ranges import near_equivalent
 from stackledger.stacking.diagnostics.report import Diagnostics
@@ -18,7 +19,7 @@ from stackledger.stacking.diagnostics.uniqueness import is_unique, rank
 from stackledger.stacking.fitting import Fit, Fitted
 from stackledger.stacking.identical import identical_columns
 from stackledger.stacking.parallel import serial_blas
-from stackledger.stacking.recipes import Recipe
+from stackledger.stacking.recipes import Recipe, resolve_options
 
 
 @serial_blas
@@ -37,9 +38,13 @@ def fit_and_diagnose(data: Dataset, options: Recipe | BaseModel) -> tuple[Fit, D
         identical=[[data.models[column] for column in columns] for columns in copies],
         scale_gap=scale_gap(data),
         negative_predictions=_negative_predictions(fitted),
+        importance=importance(fitted),
     )
-    if pooled.method.terms:
+    if (terms := pooled.method.terms) and not data.parts:
         report = _with_optimum(report, fitted if pooled == recipe else Fitted(data, pooled))
+    elif terms and recipe.rule.name == "log":  # It is the optimum of the observed class's scores.
+        scores = resolve_options("scores", data.models, prior=terms.prior)
+        report = _with_optimum(report, Fitted(data.reduced(), scores))
     return fitted.fit, replace(report, findings=findings(fitted, report))
 
 
@@ -62,6 +67,6 @@ def _with_optimum(report: Diagnostics, fitted: Fitted) -> Diagnostics:
 def _negative_predictions(fitted: Fitted) -> int | None:
     """None unless every outcome is nonnegative."""
     data = fitted.data
-    if not data.cell_type.needs_outcomes or ((data.outcomes < 0) & (data.mass > 0)).any():
+    if data.kind != "predictions" or ((data.outcomes < 0) & (data.mass > 0)).any():
         return None
     return int(((fitted.combined < -1e-12 * data.outcomes.max()) & (data.mass > 0)).sum())

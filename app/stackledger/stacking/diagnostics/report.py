@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from stackledger.stacking.diagnostics.baselines import Baselines, Contributions
+from stackledger.stacking.diagnostics.importance import Importance
 from stackledger.stacking.diagnostics.influence import InfluentialUnit
 from stackledger.stacking.diagnostics.ranges import NearEquivalent
 from stackledger.stacking.diagnostics.resemblance import ZeroWeight
@@ -29,6 +30,7 @@ class Diagnostics:
     identical: list[list[str]]
     scale_gap: ScaleGap | None
     negative_predictions: int | None
+    importance: Importance | None = None
     unique: bool | None = None
     on_boundary: bool | None = None
     rank: int | None = None

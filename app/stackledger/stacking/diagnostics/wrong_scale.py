@@ -3,6 +3,7 @@
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.scale import ScaleGap, scale_gap
 from stackledger.stacking.diagnostics.sign import likeness
+from stackledger.stacking.diagnostics.swapped import are_classes_swapped
 from stackledger.wording import listing
 
 LOOKS_LIKE = {
@@ -21,6 +22,11 @@ def strong_evidence(data: Dataset) -> str | None:
     """Enough to stop a fit."""
     if (seen := likeness(data)) in ("probabilities", "losses"):
         return LOOKS_LIKE[seen]
+    if are_classes_swapped(data):
+        return (
+            "The models give the observed class less probability than chance would. Check the "
+            "order of `classes`: a single number in a cell is for the second."
+        )
     if (gap := scale_gap(data)) and gap.is_strong:
         return describe_gap(gap, f"nearly every {data.units.noun}, by a wide or steady margin")
     return None

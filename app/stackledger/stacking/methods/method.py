@@ -90,6 +90,11 @@ class Method(OptionSet):
         """The one whose labels it wants as the data's `groups`."""
         return None
 
+    @property
+    def needed_attributes(self) -> tuple[str, ...]:
+        """All that it reads, as `groups` or from the data's `attributes`."""
+        return ()
+
     def pooled(self) -> Self:
         """As it gives one vector of weights for all rows."""
         return self

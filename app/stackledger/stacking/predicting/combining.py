@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners.linear import Stack
+from stackledger.stacking.combiners.combiner import Combiner
+from stackledger.stacking.combiners.linear import GroupedStack, Stack, equal_stack
+from stackledger.stacking.combiners.varying import VaryingStack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.parallel import serial_blas
 from stackledger.stacking.predicting.columns import (
@@ -24,19 +27,49 @@ def mix_log_densities(
 
     `groups` has each row's level, for a fit per group.
     """
-    require_mixture(stack)
     matrix = checked_matrix(values, models, "values")
-    labels = group_labels(stack, groups, len(matrix))
-    require_usable(stack, models, matrix < np.inf, labels, "a log density below +inf")
-    return stack.combine(Dataset(models, matrix, groups=labels))
+    return forecast(stack, Dataset(models, matrix, groups=group_labels(stack, groups, len(matrix))))
 
 
-@serial_blas
 def predict(
     stack: Stack, models: Sequence[str], values: ArrayLike, groups: Sequence[str] | None = None
 ) -> Floats:
     """The weighted sum of each row of predictions, rows x `models`, plus any intercept."""
     matrix = checked_matrix(values, models, "values")
     labels = group_labels(stack, groups, len(matrix))
-    require_usable(stack, models, np.isfinite(matrix), labels, "a finite prediction")
-    return stack.combine(Dataset(models, matrix, scale="prediction", groups=labels))
+    return forecast(stack, Dataset(models, matrix, scale="prediction", groups=labels))
+
+
+@serial_blas
+def forecast(combiner: Combiner, data: Dataset) -> Floats:
+    """Of any combiner, on the working scale. A cell that it has no use for may be NaN."""
+    is_log = data.cell_type.is_log
+    usable = data.values < np.inf if is_log else np.isfinite(data.values)
+    stack = combiner if isinstance(combiner, Stack) else equal_stack(combiner.needed_models)
+    if is_log:
+        require_mixture(stack)
+    rule = "a log density below +inf" if is_log else "a finite prediction"
+    require_usable(
+        stack,
+        data.models,
+        np.asarray(usable.all(axis=2)) if data.parts else usable,
+        data.groups,
+        rule,
+    )
+    return combiner.combine(data)
+
+
+def as_levels(combiner: Combiner, data: Dataset) -> tuple[Stack, list[str] | None]:
+    """A stack, and each row's level in it, that give the rows the combiner's weights."""
+    if isinstance(combiner, VaryingStack):
+        vectors, codes = np.unique(combiner.weights_at(data), axis=0, return_inverse=True)
+        levels = {
+            str(code): dict(zip(combiner.weights, vector, strict=True))
+            for code, vector in enumerate(vectors.tolist())
+        }
+        return GroupedStack(combiner.weights, by="", group_weights=levels), list(map(str, codes))
+    if not isinstance(combiner, Stack):
+        raise InvalidInputError("This needs a fit whose forecast is a weighted sum of its models'.")
+    if (groups := data.groups) is None:
+        return combiner, None
+    return combiner, np.array(list(groups.names), dtype=object)[groups.codes].tolist()

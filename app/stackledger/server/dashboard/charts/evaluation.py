@@ -14,6 +14,8 @@ def against_baselines(evaluation: Evaluation, measure: Measure) -> RowChart:
         rows.append(_row(str(evaluation.best_model), best, "best model of the stacking set"))
     if equal := by_kind.get("equal"):
         rows.append(_row("Equal weights", equal, None))
+    if pooled := by_kind.get("pooled"):
+        rows.append(_row("Pooled weights", pooled, "one vector for all rows"))
     rows += [_row(c.against, c, "another fit") for c in evaluation.comparisons if c.kind == "fit"]
     return _forest(rows, measure.difference("stack", "baseline"))
 

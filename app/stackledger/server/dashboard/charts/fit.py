@@ -9,6 +9,7 @@ from stackledger.server.dashboard.charts.axis import Axis
 from stackledger.server.dashboard.charts.measure import Measure
 from stackledger.server.dashboard.charts.shapes import Plane, RowChart, WeightGrid, row
 from stackledger.server.dashboard.formats import by_size, number, signed, span, weight
+from stackledger.stacking.arrays import evenly_spread
 
 Json = dict[str, Any]
 
@@ -17,6 +18,10 @@ MOST_GROUPS = 30
 
 
 def weights(fit: Fit, bootstrap: Json | None) -> RowChart:
+    if found := (fit.diagnostics or {}).get("importance"):
+        shares = [row(model, size, number(size)) for model, size in by_size(found["models"])]
+        label = f"Mean absolute Shapley contribution, over {found['n_rows']:,} rows"
+        return RowChart("bar", ["Model", "Contribution"], label, shares)
     zeros = (fit.diagnostics or {}).get("zeros", {})
     headings = ["Model", "Weight"]
     if bootstrap:
@@ -43,9 +48,23 @@ def _why_out(zero: Json) -> str | None:
 
 
 def group_weights(fit: Weighting) -> list[WeightGrid]:
-    levels = list((fit.group_weights or {}).items())[:MOST_GROUPS]
+    levels = list((fit.group_weights or fit.weights_by_level(None)).items())
+    if fit.weight_curves:
+        levels = [levels[at] for at in evenly_spread(len(levels), MOST_GROUPS)]
+    levels = levels[:MOST_GROUPS]
     starts = range(0, len(levels), GROUPS_IN_A_GRID)
     return [WeightGrid(dict(levels[start : start + GROUPS_IN_A_GRID])) for start in starts]
+
+
+def selection(fit: Fit, measure: Measure) -> RowChart | None:
+    if not (fit.selection and fit.selection["folds"]):
+        return None
+    rows = [row("This blend", own := fit.selection["mean_score"], number(own), "", is_main=True)]
+    for line in sorted(fit.selection["combiners"], key=lambda e: measure.rank(e["mean_score"])):
+        score = line["mean_score"]
+        rows.append(row(line["combiner"], score, number(score), weight(line["share"])))
+    label = f"Held-out mean {measure.name} ({measure.better} is better)"
+    return RowChart("dot", ["Combiner", "Mean", "Share"], label, rows, with_zero=False)
 
 
 def side_by_side_grid(changes: dict[str, WeightChange]) -> WeightGrid:

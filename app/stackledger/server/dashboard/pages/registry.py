@@ -41,14 +41,16 @@ def one_entry(request: Request) -> Response:
         entry=entry,
         versions=versions,
         moves=list_moves(store, project, name, history),
-        grid=WeightGrid({_heading(v): v.weights for v in reversed(versions.items)}),
+        grid=WeightGrid({_heading(v): v.weights for v in reversed(versions.items) if v.weights}),
         by_level={version.version: group_weights(version) for version in versions.items},
         snippets=snippets.looking_up(request, project, name, ref),
     )
 
 
 def _heading(version: Version) -> str:
-    return f"Version {version.version}" + ", pooled" * bool(version.group_weights)
+    return f"Version {version.version}" + ", pooled" * bool(
+        version.group_weights or version.weight_curves
+    )
 
 
 ROUTES = [Route("/registry", entries), Route("/registry/{name}", one_entry)]

@@ -1,4 +1,4 @@
-"""Superseded test sets, challenges, looks beyond an evaluation's first, and near repeats."""
+"""Superseded test sets, challenges, further looks, near repeats, and what verification walks."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -51,6 +51,18 @@ def upgrade() -> None:
     )
     op.create_index("challenges_by_fingerprint", "challenges", ["project", "fingerprint"])
     op.create_index("challenges_by_matrix", "challenges", ["matrix_id", "seq"])
+
+    op.drop_column("registry_entries", "latest_version")
+    op.create_index("search_terms_by_record", "search_terms", ["record_id"])
+    op.create_index("analyses_by_project", "analyses", ["project"])
+    op.create_table(
+        "ledger_mentions",
+        sa.Column("project", sa.Text(), sa.ForeignKey("projects.name"), nullable=False),
+        sa.Column("record_id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False, autoincrement=False),
+        sa.PrimaryKeyConstraint("project", "record_id", "seq"),
+        sqlite_with_rowid=False,
+    )
 
 
 def scored_columns() -> list[sa.Column]:

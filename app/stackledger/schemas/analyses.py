@@ -8,6 +8,7 @@ from pydantic import Field
 from stackledger.schemas.common import Response
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
 class Failure(Response):

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from stackledger.schemas.analyses import Analysis
-from stackledger.schemas.common import Response
+from stackledger.schemas.common import LeftOut, Response
 from stackledger.schemas.evaluations import Evaluation
 from stackledger.schemas.fits import Fit
 from stackledger.schemas.ledger import Entry, Head
@@ -25,8 +25,10 @@ class Lineage(Response):
     standing: Standing
     test_sets: list[Matrix] = Field(description="Those it was evaluated on, or spent")
     evaluations: list[Evaluation]
+    refusals: list[Entry] = Field(default=[], description="Its refused evaluations and challenges")
     analyses: list[Analysis]
     registry: list[Registration]
+    unreadable: LeftOut = []
 
 
 class FitExport(Lineage):

@@ -89,12 +89,25 @@ class Finding(Response):
     message: str
 
 
+class Unreadable(Response):
+    id: str = Field(description="A record's id; a number for a version or a ledger entry")
+    message: str
+
+
+LeftOut = Annotated[
+    list[Unreadable],
+    Field(
+        exclude_if=lambda records: not records,
+        description="Damaged records that belong here. Absent where there is none",
+    ),
+]
 Item = TypeVar("Item")
 
 
 class Page(Response, Generic[Item]):
     items: list[Item]
     next_cursor: str | None
+    unreadable: LeftOut = []
 
 
 class Problem(Response):

@@ -61,7 +61,9 @@ class EvaluationQuery(FitQuery):
 
 class LedgerQuery(ProjectQuery):
     action: str | None = None
-    concerns: str | None = Field(default=None, description="An id or a registry name")
+    concerns: str | None = Field(
+        default=None, description="An id or a registry name: the entries that name it"
+    )
 
 
 class RegistryQuery(ProjectQuery):

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,16 @@ from sqlalchemy import (
     URL,
     Connection,
     Engine,
+    Insert,
     RowMapping,
     Select,
+    Table,
     create_engine,
     event,
     exc,
     make_url,
 )
+from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random
 
 from stackledger.errors import BusyError, StorageFullError, UnavailableError
@@ -85,6 +89,16 @@ def stream(connection: Connection, statement: Select[Any]) -> Iterator[RowMappin
         yield from result.mappings()
 
 
+def insert_missing(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    connection.execute(_insert_missing(connection.dialect.name, table), rows)
+
+
+@cache
+def _insert_missing(dialect: str, table: Table) -> Insert:
+    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    return statement.on_conflict_do_nothing()
+
+
 def _explain(cause: BaseException | None) -> Exception:
     if (
         getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
@@ -116,6 +130,8 @@ def _sqlite_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
+        # Otherwise one damaged byte would fail every statement that reads its row.
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")
         patiently(connection.execute, "PRAGMA journal_mode=WAL")
         # Without recursive triggers, INSERT OR REPLACE would pass the append-only triggers.
         for pragma in ("synchronous=FULL", "foreign_keys=ON", "recursive_triggers=ON"):

@@ -95,6 +95,16 @@ ledger = Table(
     Index("ledger_by_concern", "project", "concerns", "seq"),
 )
 
+# The records that an entry's details name, beside the one that it concerns.
+ledger_mentions = Table(
+    "ledger_mentions",
+    metadata,
+    _key("project", Text, ForeignKey("projects.name")),
+    _key("record_id"),
+    _key("seq", BigInteger),
+    sqlite_with_rowid=False,
+)
+
 matrices = _record(
     "matrices",
     _required("role"),
@@ -174,6 +184,7 @@ search_terms = Table(
     _key("term", BigInteger),
     _key("created_at", BigInteger),
     _key("record_id"),
+    Index("search_terms_by_record", "record_id"),
     sqlite_with_rowid=False,
 )
 
@@ -184,7 +195,6 @@ registry_entries = Table(
     _key("name"),
     Column("description", Text),
     _required("archived", Boolean),
-    _required("latest_version", Integer),
     _required("created_at", BigInteger),
     Index("registry_entries_by_time", "project", "created_at"),
 )
@@ -234,6 +244,7 @@ analyses = Table(
     Column("error", Text),
     Column("result", Text),
     Index("analyses_by_fit", "fit_id", "created_at"),
+    Index("analyses_by_project", "project"),
     Index("analyses_by_status", "status", "created_at"),
 )
 

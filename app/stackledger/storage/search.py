@@ -10,10 +10,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, exists, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, exists, select
 
 from stackledger.schemas.queries import RecordQuery
+from stackledger.storage.database import insert_missing
 from stackledger.storage.encoding import to_microseconds
 from stackledger.storage.paging import after_cursor, fetch_page
 from stackledger.storage.schema import search_terms
@@ -24,10 +24,6 @@ _EVERY_RECORD: Facet = ("all", "")
 _PREFIX_LENGTHS = (1, 2, 4, 6, 10)
 _MAX_SEARCH_WORDS = 10
 _RARITY_DEPTH = 100
-_INSERTS = {
-    "sqlite": sqlite.insert(search_terms).on_conflict_do_nothing(),
-    "postgresql": postgresql.insert(search_terms).on_conflict_do_nothing(),
-}
 
 
 def words_of(*texts: str) -> list[str]:
@@ -35,21 +31,28 @@ def words_of(*texts: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^\W_]+", folded)))
 
 
+def terms_of(table: Table, search_text: str, facets: Iterable[Facet]) -> list[int]:
+    """All by which a record is found."""
+    prefixes = {
+        word[:length]
+        for word in search_text.split()
+        for length in _PREFIX_LENGTHS
+        if length <= len(word)
+    }
+    return _terms(table, [_EVERY_RECORD, *facets, *(("word", prefix) for prefix in prefixes)])
+
+
 def index_record(
     connection: Connection, table: Table, row: Mapping[Any, Any], facets: Iterable[Facet]
 ) -> None:
     """Terms that the record has already are left as they are."""
-    prefixes = {
-        word[:length]
-        for word in row["search_text"].split()
-        for length in _PREFIX_LENGTHS
-        if length <= len(word)
-    }
-    terms = _terms(table, [_EVERY_RECORD, *facets, *(("word", prefix) for prefix in prefixes)])
-    connection.execute(
-        _INSERTS[connection.dialect.name],
-        [{"term": term, "created_at": row["created_at"], "record_id": row["id"]} for term in terms],
-    )
+    terms = terms_of(table, row["search_text"], facets)
+    record = {"created_at": row["created_at"], "record_id": row["id"]}
+    insert_missing(connection, search_terms, [record | {"term": term} for term in terms])
+
+
+def indexed_under(table: Table, facet: Facet) -> Select[Any]:
+    return select(search_terms.c.record_id).where(search_terms.c.term.in_(_terms(table, [facet])))
 
 
 def search_page(

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from dbos import DBOS, SetWorkflowID, WorkflowSerializationFormat
 from sqlalchemy import delete, insert, select, update
 
+import stackledger
 from stackledger.domain.analyses.stored_analyses import mark_failed
 from stackledger.domain.analyses.work import Work
 from stackledger.errors import StackledgerError, StorageFullError, UnavailableError
@@ -22,8 +23,9 @@ from stackledger.storage.schema import workers
 
 T = TypeVar("T")
 
-# Change it only when the workflow's steps change, or a release would orphan running jobs.
-_WORKFLOW_VERSION = "1"
+# Pieces from two releases need not fit together, so a job of another version starts again.
+# Raise the last number when the workflow's steps change between releases.
+_WORKFLOW_VERSION = f"{stackledger.__version__}-2"
 _QUEUE = "analyses"
 _RETRY_SECONDS = 1.0
 # A job that kills its process, as by exhausting memory, must not do so for ever.
@@ -71,16 +73,17 @@ class Engine:
     def start_or_resume(self, unfinished: list[str]) -> None:
         """Make sure that each of these analyses is on its way."""
         self._beat()
+        jobs = {f"{analysis_id}@{_WORKFLOW_VERSION}": analysis_id for analysis_id in unfinished}
         known = {
             workflow.workflow_id: workflow
             for workflow in DBOS.list_workflows(
-                workflow_ids=unfinished, load_input=False, load_output=False
+                workflow_ids=list(jobs), load_input=False, load_output=False
             )
         }
         busy_workers = set()
-        for analysis_id in unfinished:
-            if (workflow := known.get(analysis_id)) is None:
-                with SetWorkflowID(analysis_id):
+        for job_id, analysis_id in jobs.items():
+            if (workflow := known.get(job_id)) is None:
+                with SetWorkflowID(job_id):
                     DBOS.enqueue_workflow(_QUEUE, _analyse, analysis_id)
             elif workflow.status == "PENDING":
                 busy_workers.add(workflow.executor_id or "")
@@ -135,10 +138,10 @@ def _analyse(analysis_id: str) -> None:
     def step(name: str, action: Callable[..., T], *arguments: Any) -> T | None:
         return DBOS.run_step({"name": name}, _attempt, engine, analysis_id, action, *arguments)
 
-    n_pieces = step("plan", work.plan) or 0
+    ranges = step("plan", work.plan) or []
     pieces = []
-    for index in range(n_pieces):
-        if (piece := step("piece", work.piece, index, n_pieces)) is None:
+    for index, (start, stop) in enumerate(ranges):
+        if (piece := step("piece", work.piece, start, stop, index / len(ranges))) is None:
             return
         pieces.append(piece)
     if pieces:

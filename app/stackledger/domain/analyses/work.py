@@ -12,6 +12,7 @@ from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.stacking import analyses
 from stackledger.stacking.analyses.analysis import Analysis
+from stackledger.stacking.parallel import serial_blas
 from stackledger.storage import Store
 
 
@@ -33,17 +34,21 @@ class Work:
         stored: dict[str, Any] = analysis.options | {"n_rows": data.n_rows}
         return data, recipe, analyses.resolve_analysis(recipe=recipe, **stored)
 
-    def plan(self) -> int:
-        """How many pieces there are; none if the analysis has ended."""
-        if not stored_analyses.mark_running(self._store, self._id, 0.0):
-            return 0
-        return len(analyses.divide_analysis(*self._problem))
+    def plan(self) -> list[list[int]]:
+        """Each piece's first task and the one after its last; none if the analysis has ended.
 
-    def piece(self, index: int, n_pieces: int) -> str | None:
+        The engine stores them, since a process that resumes the job might divide it otherwise.
+        """
+        if not stored_analyses.mark_running(self._store, self._id, 0.0):
+            return []
+        return [[tasks.start, tasks.stop] for tasks in analyses.divide_analysis(*self._problem)]
+
+    def piece(self, start: int, stop: int, progress: float) -> str | None:
         """None if the analysis has ended."""
-        if not stored_analyses.mark_running(self._store, self._id, index / n_pieces):
+        if not stored_analyses.mark_running(self._store, self._id, progress):
             return None
-        return json.dumps(analyses.run_piece(*self._problem, index))
+        data, recipe, analysis = self._problem
+        return json.dumps(serial_blas(analysis.run)(data, recipe, range(start, stop)))
 
     def finish(self, pieces: list[str]) -> None:
         result = analyses.summarise_analysis(*self._problem, list(map(json.loads, pieces)))

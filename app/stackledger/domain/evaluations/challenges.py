@@ -1,8 +1,10 @@
 """Challenges: whether one fit beats another, answered without opening the test set."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
@@ -23,6 +25,9 @@ from stackledger.stacking.evaluation import require_scorable
 from stackledger.storage import Store
 from stackledger.storage.schema import challenges
 from stackledger.storage.search import search_page
+from stackledger.storage.unreadable import read_each, reading
+
+_COLUMNS = (challenges.c.id, challenges.c.document)
 
 
 class Challenging(GuardedScoring[float, Challenge]):
@@ -60,8 +65,8 @@ class Challenging(GuardedScoring[float, Challenge]):
         return record.id
 
     def read(self, histories: Histories, record_id: str) -> Challenge:
-        document = select(challenges.c.document).where(challenges.c.id == record_id)
-        return _views(histories, histories.connection.scalars(document).all())[0]
+        stored = select(*_COLUMNS).where(challenges.c.id == record_id)
+        return _views(histories, histories.connection.execute(stored).all())[0]
 
     @staticmethod
     def _level(admission: Admission) -> float:
@@ -73,19 +78,22 @@ class Challenging(GuardedScoring[float, Challenge]):
 def get_challenge(store: Store, caller: Caller, challenge_id: str) -> Challenge:
     with store.database.snapshot() as connection:
         row = caller.find(connection, challenges, "challenge", challenge_id)
-        return _views(Histories(store, connection), [row.document])[0]
+        with reading("challenge", row.id):
+            return _views(Histories(store, connection), [row])[0]
 
 
 def list_challenges(store: Store, caller: Caller, query: EvaluationQuery) -> Page[Challenge]:
     with store.database.snapshot() as connection:
-        columns, facets = [challenges.c.document], facets_of(caller, query)
-        rows, cursor = search_page(connection, challenges, columns, query, facets)
-        items = _views(Histories(store, connection), [row.document for row in rows])
-    return Page[Challenge](items=items, next_cursor=cursor)
+        rows, cursor = search_page(
+            connection, challenges, _COLUMNS, query, facets_of(caller, query)
+        )
+        views = partial(_views, Histories(store, connection))
+        items, unreadable = read_each(rows, views, "challenge")
+    return Page[Challenge](items=items, next_cursor=cursor, unreadable=unreadable)
 
 
-def _views(histories: Histories, documents: Sequence[str]) -> list[Challenge]:
-    records = [ChallengeRecord.model_validate_json(document) for document in documents]
+def _views(histories: Histories, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Challenge]:
+    records = [ChallengeRecord.model_validate_json(row.document) for row in rows]
     histories.load(record.matrix_id for record in records)
     views = []
     for record in records:

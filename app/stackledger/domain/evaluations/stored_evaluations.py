@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import orjson
@@ -18,9 +19,11 @@ from stackledger.schemas.queries import EvaluationQuery
 from stackledger.storage import Store
 from stackledger.storage.schema import evaluations, ledger
 from stackledger.storage.search import Facet, search_page
+from stackledger.storage.unreadable import read_each, reading
 
 # The entry's hash covers the document, so it cannot be part of it.
 _COLUMNS = (
+    evaluations.c.id,
     evaluations.c.document,
     select(ledger.c.hash)
     .where(ledger.c.project == evaluations.c.project, ledger.c.seq == evaluations.c.seq)
@@ -48,7 +51,8 @@ _IN_DOUBT = Finding(
 
 def read_evaluation(histories: Histories, evaluation_id: str) -> Evaluation:
     rows = histories.connection.execute(_BY_ID, {"id": evaluation_id}).all()
-    return _views(histories, rows)[0]
+    with reading("evaluation", evaluation_id):
+        return _views(histories, rows)[0]
 
 
 def get_evaluation(store: Store, caller: Caller, evaluation_id: str) -> Evaluation:
@@ -61,8 +65,9 @@ def list_evaluations(store: Store, caller: Caller, query: EvaluationQuery) -> Pa
     with store.database.snapshot() as connection:
         facets = facets_of(caller, query)
         rows, cursor = search_page(connection, evaluations, _COLUMNS, query, facets)
-        items = _views(Histories(store, connection), rows)
-    return Page[Evaluation](items=items, next_cursor=cursor)
+        views = partial(_views, Histories(store, connection))
+        items, unreadable = read_each(rows, views, "evaluation")
+    return Page[Evaluation](items=items, next_cursor=cursor, unreadable=unreadable)
 
 
 def facets_of(caller: Caller, query: EvaluationQuery) -> list[Facet]:
@@ -88,7 +93,7 @@ def evaluations_by_fit(
 
 
 def _views(histories: Histories, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Evaluation]:
-    records = [_record(row.document) for row in rows]
+    records = [_record(row) for row in rows]
     histories.load(batch.matrix_id for record in records for batch in record.batches)
     views = []
     for row, record in zip(rows, records, strict=True):
@@ -112,10 +117,11 @@ def _views(histories: Histories, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[
     return views
 
 
-def _record(document: str) -> EvaluationRecord:
-    fields = orjson.loads(document)
-    # In the first release an evaluation was its own single batch.
-    return EvaluationRecord.model_validate({"batches": [fields]} | fields)
+def _record(row: Row[*tuple[Any, ...]]) -> EvaluationRecord:
+    with reading("evaluation", row.id):
+        fields = orjson.loads(row.document)
+        # In the first release an evaluation was its own single batch.
+        return EvaluationRecord.model_validate({"batches": [fields]} | fields)
 
 
 def _warnings(record: EvaluationRecord, judged: Judgement) -> list[Finding]:

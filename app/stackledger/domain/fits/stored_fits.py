@@ -12,16 +12,18 @@ from stackledger.schemas.queries import FitQuery
 from stackledger.storage import Store
 from stackledger.storage.schema import fits
 from stackledger.storage.search import search_page
+from stackledger.storage.unreadable import read_each, reading
 
 
 def fit_of(row: Row[Any]) -> Fit:
-    fit = Fit.model_validate_json(row.document)
-    fit.diagnostics = row.diagnostics and orjson.loads(row.diagnostics)
+    with reading("fit", row.id):
+        fit = Fit.model_validate_json(row.document)
+        fit.diagnostics = row.diagnostics and orjson.loads(row.diagnostics)
     return fit
 
 
 def find_fit(connection: Connection, caller: Caller, fit_id: str) -> FitSummary:
-    return FitSummary.model_validate_json(caller.find(connection, fits, "fit", fit_id).document)
+    return _summary(caller.find(connection, fits, "fit", fit_id))
 
 
 def get_fit(store: Store, caller: Caller, fit_id: str) -> Fit:
@@ -37,6 +39,11 @@ def list_fits(store: Store, caller: Caller, query: FitQuery) -> Page[FitSummary]
         ("method", query.method),
     ]
     with store.database.read() as connection:
-        rows, cursor = search_page(connection, fits, [fits.c.document], query, facets)
-    items = [FitSummary.model_validate_json(row.document) for row in rows]
-    return Page[FitSummary](items=items, next_cursor=cursor)
+        rows, cursor = search_page(connection, fits, [*fits.c["id", "document"]], query, facets)
+    items, unreadable = read_each(rows, lambda some: list(map(_summary, some)), "fit")
+    return Page[FitSummary](items=items, next_cursor=cursor, unreadable=unreadable)
+
+
+def _summary(row: Row[Any]) -> FitSummary:
+    with reading("fit", row.id):
+        return FitSummary.model_validate_json(row.document)

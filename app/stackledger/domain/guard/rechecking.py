@@ -4,9 +4,8 @@ import logging
 
 from sqlalchemy import select, update
 
-from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
-from stackledger.domain.ledger.entries import find_entries
-from stackledger.domain.ledger.hashed_rows import REPEATED, index_repeat
+from stackledger.domain.ledger.chain import SERVICE_ACTOR, Action, LockedChain, lock_chain
+from stackledger.domain.ledger.upgrading import upgrade_chains
 from stackledger.domain.matrices.inference import infer_ids, inferred_columns
 from stackledger.domain.matrices.sameness import checksum_of
 from stackledger.domain.matrices.stored_matrix import Amendments, StoredMatrix, amend_matrix
@@ -20,18 +19,18 @@ from stackledger.stacking import Dataset
 from stackledger.storage import Store
 from stackledger.storage.schema import projects
 
-_ACTOR = "stackledger"
 _WAITING = select(projects.c.name).where(projects.c.needs_recheck)
 
 
 def open_store(settings: Settings) -> Store:
-    """With the schema and the overlaps brought up to date."""
+    """With the schema, the chains and the overlaps brought up to date."""
     store = Store.open(settings)
     recheck_projects(store)
     return store
 
 
 def recheck_projects(store: Store) -> None:
+    upgrade_chains(store)
     with store.database.read() as connection:
         store.projects_to_recheck.update(connection.scalars(_WAITING))
     for project in sorted(store.projects_to_recheck):
@@ -46,7 +45,7 @@ def require_rechecked(store: Store, project: str) -> None:
     """Call it before the guard is asked to let anything through."""
     if project not in store.projects_to_recheck:
         return
-    with lock_chain(store, project, _ACTOR) as chain:
+    with lock_chain(store, project, SERVICE_ACTOR) as chain:
         if chain.connection.scalar(_WAITING.where(projects.c.name == project)):
             _recheck(store, chain)
     store.projects_to_recheck.discard(project)
@@ -65,12 +64,8 @@ def _recheck(store: Store, chain: LockedChain) -> None:
     for test in (matrix for matrix in stored if matrix.is_test):
         others = [other for other in stored if not other.is_test or other.seq < test.seq]
         refind_overlaps(store, connection, test, others, change)
-    if change or amendments:
-        change.write(connection)
-        details = change.details | {"amendments": amendments}
-        chain.append(Action.PROJECT_RECHECKED, chain.project, **details)
-    for entry in find_entries(connection, chain.project, actions=REPEATED):
-        index_repeat(connection, REPEATED[Action(entry.action)], entry.concerns, entry.details)
+    change.write(connection)
+    chain.append(Action.PROJECT_RECHECKED, chain.project, **change.details, amendments=amendments)
     done = update(projects).where(projects.c.name == chain.project).values(needs_recheck=False)
     connection.execute(done)
 

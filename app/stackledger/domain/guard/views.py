@@ -1,8 +1,11 @@
 """Matrices as callers see them: what was declared, and where the guard stands."""
 
-from typing import cast
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
+from sqlalchemy import Row
 
 from stackledger.domain.access import Caller
 from stackledger.domain.guard.budgets import funding_of
@@ -25,9 +28,15 @@ from stackledger.stacking.dataset import row_name
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
 from stackledger.storage.search import search_page
+from stackledger.storage.unreadable import read_each, reading
 
 
 def matrix_view(history: History) -> Matrix:
+    with reading("matrix", history.matrix.id):
+        return _view(history)
+
+
+def _view(history: History) -> Matrix:
     matrix = history.matrix
     amended = ("cohort", "withdrawn", "erased", "superseded_by")
     view = matrix.declared.model_copy(update={name: getattr(matrix, name) for name in amended})
@@ -68,10 +77,13 @@ def list_matrices(store: Store, caller: Caller, query: MatrixQuery) -> Page[Matr
     facets = [("project", caller.scope(query.project)), ("role", query.role)]
     with store.database.snapshot() as connection:
         rows, cursor = search_page(connection, matrices, [matrices.c.id], query, facets)
-        histories = Histories(store, connection)
-        histories.load(row.id for row in rows)
-        items = [matrix_view(histories[row.id]) for row in rows]
-    return Page[Matrix](items=items, next_cursor=cursor)
+        items, unreadable = read_each(rows, partial(_views, Histories(store, connection)), "matrix")
+    return Page[Matrix](items=items, next_cursor=cursor, unreadable=unreadable)
+
+
+def _views(histories: Histories, rows: Sequence[Row[Any]]) -> list[Matrix]:
+    histories.load(row.id for row in rows)
+    return [_view(histories[row.id]) for row in rows]
 
 
 def list_units(store: Store, caller: Caller, matrix_id: str, query: UnitQuery) -> Page[MatrixUnit]:

@@ -1,12 +1,13 @@
 """Appending to a project's chain, under the lock that gives its events one order."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any, NoReturn
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from stackledger.domain.ledger.mentions import index_mentions
 from stackledger.errors import NotFoundError, StackledgerError
 from stackledger.schemas.ledger import Head
 from stackledger.storage import Store
@@ -14,6 +15,8 @@ from stackledger.storage.encoding import digest, json_text, now
 from stackledger.storage.schema import ledger, projects
 
 GENESIS_HASH = "0" * 64
+SERVICE_ACTOR = "stackledger"
+PROJECT_COLUMNS = ("name", "description", "actor", "created_at")
 _HASHED = (
     "project",
     "seq",
@@ -28,6 +31,7 @@ _HASHED = (
 
 class Action(StrEnum):
     PROJECT_CREATED = "project.created"
+    PROJECT_UPGRADED = "project.upgraded"
     PROJECT_RECHECKED = "project.rechecked"
     MATRIX_UPLOADED = "matrix.uploaded"
     MATRIX_REPEATED = "matrix.repeated"
@@ -42,6 +46,8 @@ class Action(StrEnum):
     FIT_RECORDED = "fit.recorded"
     FIT_REPEATED = "fit.repeated"
     FIT_REFUSED = "fit.refused"
+    ANALYSIS_STARTED = "analysis.started"
+    ANALYSIS_ENDED = "analysis.ended"
     TEST_SET_SPENT = "test_set.spent"
     EVALUATION_RECORDED = "evaluation.recorded"
     FURTHER_LOOK = "evaluation.further_look"
@@ -63,8 +69,17 @@ _MOVE_HEAD = update(projects).where(projects.c.name == bindparam("project"))
 _APPEND = insert(ledger)
 
 
+def digest_of(row: Mapping[Any, Any], columns: Iterable[str]) -> str:
+    return digest({column: row[column] for column in columns})
+
+
 def entry_hash(entry: Mapping[Any, Any]) -> str:
-    return digest({field: entry[field] for field in _HASHED})
+    return digest_of(entry, _HASHED)
+
+
+def project_digest(connection: Connection, project: str) -> str:
+    row = connection.execute(select(projects).where(projects.c.name == project)).mappings().one()
+    return digest_of(row, PROJECT_COLUMNS)
 
 
 def no_such_project(project: str) -> NotFoundError:
@@ -105,6 +120,8 @@ class LockedChain:
         }
 
     def append(self, action: Action, concerns: str, /, **details: Any) -> None:
+        if self.next_seq == 1:  # Whatever its action: no entry creates the default project.
+            details["project_sha256"] = project_digest(self.connection, self.project)
         entry = self.stamp() | {
             "action": action.value,
             "concerns": concerns,
@@ -113,6 +130,7 @@ class LockedChain:
         }
         self._hash = entry_hash(entry)
         self.connection.execute(_APPEND, entry | {"hash": self._hash})
+        index_mentions(self.connection, entry, details)
         head = {"head_seq": self.next_seq, "head_hash": self._hash, "head_at": self.next_time}
         self.connection.execute(_MOVE_HEAD, {"project": self.project, **head})
         self.next_seq += 1

@@ -1,15 +1,17 @@
 """Rows that the chain covers: each is written with an entry that holds its digest."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, insert, select, update
 
-from stackledger.domain.ledger.chain import Action, LockedChain
+from stackledger.domain.ledger.chain import Action, LockedChain, digest_of
+from stackledger.domain.ledger.searchable import Searchable
+from stackledger.schemas.analyses import UNFINISHED
 from stackledger.schemas.common import Described, Recorded
 from stackledger.storage import schema
 from stackledger.storage.encoding import digest, new_id, to_datetime
-from stackledger.storage.search import Facet, index_record, words_of
+from stackledger.storage.search import Facet, index_record
 
 _STAMP = ("project", "seq", "created_at", "actor")
 _RECORD = (*_STAMP, "id", "name", "fingerprint", "document")
@@ -34,6 +36,9 @@ HASHED_COLUMNS: dict[Action, tuple[Table, tuple[str, ...]]] = {
         (*_STAMP, "name", "alias", "version", "previous_version", "reason"),
     ),
 }
+# An analysis is held in two parts, so that its end cannot vouch for a request edited meanwhile.
+ANALYSIS_REQUEST = ("id", "project", "fit_id", "kind", "options", "actor", "created_at")
+ANALYSIS_OUTCOME = ("status", "progress", "finished_at", "error", "result")
 REPEATED = {
     Action.MATRIX_REPEATED: schema.matrices,
     Action.MATRIX_RESTORED: schema.matrices,
@@ -44,8 +49,17 @@ REPEATED = {
 _INSERTS = {action: insert(table) for action, (table, _) in HASHED_COLUMNS.items()}
 
 
-def row_digest(action: Action, row: Mapping[Any, Any]) -> str:
-    return digest({column: row[column] for column in HASHED_COLUMNS[action][1]})
+def request_digest(analysis: Mapping[Any, Any]) -> str:
+    return digest_of(analysis, ANALYSIS_REQUEST)
+
+
+def outcome_digest(analysis: Mapping[Any, Any]) -> str | None:
+    """None while it is under way, when its status and progress are the job's own business."""
+    outcome = {column: analysis[column] for column in ANALYSIS_OUTCOME}
+    status, progress, *rest = outcome.values()
+    if status in UNFINISHED and all(value is None for value in rest):
+        return None
+    return digest(outcome | {"progress": repr(progress)})
 
 
 def write_hashed_row(
@@ -53,7 +67,9 @@ def write_hashed_row(
 ) -> dict[str, Any]:
     row = chain.stamp() | columns
     chain.connection.execute(_INSERTS[action], row)
-    chain.append(action, concerns, record_sha256=row_digest(action, row), **details)
+    chain.append(
+        action, concerns, record_sha256=digest_of(row, HASHED_COLUMNS[action][1]), **details
+    )
     return row
 
 
@@ -79,23 +95,15 @@ def write_record(
     details: dict[str, Any],
 ) -> None:
     """Store a matrix, fit, evaluation or challenge, with its entry and its search terms."""
-    tags = _tag_terms(record.tags)
-    words = words_of(record.id, record.name or "", *tags, *models, *_texts(request.provenance))
+    searchable = Searchable.of_record(vars(record), list(models), request.provenance)
     columns = columns | {
         "id": record.id,
         "name": record.name,
-        "search_text": _search_text(words),
+        "search_text": searchable.text,
         "document": record.model_dump_json(),
     }
     row = write_hashed_row(chain, action, record.id, columns, **details)
-    facets = [
-        *facets,
-        ("project", chain.project),
-        ("actor", chain.actor),
-        *(("model", model) for model in models),
-        *(("tag", tag) for tag in tags),
-    ]
-    index_record(chain.connection, HASHED_COLUMNS[action][0], row, facets)
+    index_record(chain.connection, HASHED_COLUMNS[action][0], row, [*facets, *searchable.facets])
 
 
 def find_repeat(
@@ -118,30 +126,13 @@ def index_repeat(
     connection: Connection, table: Table, record_id: str, described: Mapping[str, Any]
 ) -> None:
     """Lets a search find a record by the name and tags of a repeat."""
-    tags = _tag_terms(described["tags"])
-    if not (tags or described["name"]):
+    if not (described["tags"] or described["name"]):
         return
     stored = select(table.c.id, table.c.created_at, table.c.search_text)
     row = connection.execute(stored.where(table.c.id == record_id)).one()
-    text = _search_text(words_of(row.search_text, described["name"] or "", *tags))
-    if text != row.search_text:
-        connection.execute(update(table).where(table.c.id == record_id).values(search_text=text))
-    new_words = {"search_text": text.removeprefix(row.search_text)}
-    index_record(connection, table, row._asdict() | new_words, (("tag", tag) for tag in tags))
-
-
-def _tag_terms(tags: list[str] | dict[str, str]) -> list[str]:
-    pairs = tags.items() if isinstance(tags, dict) else ()
-    return [*tags, *(f"{key}={value}" for key, value in pairs)]
-
-
-def _search_text(words: list[str]) -> str:
-    return "".join(f" {word}" for word in words)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str | int):
-        yield str(value)
+    found = Searchable(row.search_text).with_repeats([described])
+    if found.text != row.search_text:
+        change = update(table).where(table.c.id == record_id).values(search_text=found.text)
+        connection.execute(change)
+    new_words = {"search_text": found.text.removeprefix(row.search_text)}
+    index_record(connection, table, row._asdict() | new_words, found.facets)

@@ -42,14 +42,16 @@ def links_on(found: Found, grounds: Collection[Ground]) -> Links | None:
     return Links.joined(parts) if parts else None
 
 
-def overlap_digests(rows: Iterable[Mapping[Any, Any]]) -> dict[str, str]:
+def _digests_by_key(rows: Iterable[Mapping[Any, Any]]) -> dict[str, str]:
     """What the ledger keeps of overlaps, keyed by "matrix other ground"."""
     return {
-        f"{row['matrix_id']} {row['other_id']} {row['found_by']}": digest(
-            {str(column): value for column, value in row.items()}
-        )
+        f"{row['matrix_id']} {row['other_id']} {row['found_by']}": overlap_digest(row)
         for row in rows
     }
+
+
+def overlap_digest(row: Mapping[Any, Any]) -> str:
+    return digest({column: row[column] for column in _COLUMNS})
 
 
 @dataclass
@@ -79,7 +81,7 @@ class OverlapChange:
     @property
     def details(self) -> dict[str, Any]:
         dropped = [" ".join(key) for key in self._dropped]
-        return {"overlaps": overlap_digests(self._added), "dropped_overlaps": dropped}
+        return {"overlaps": _digests_by_key(self._added), "dropped_overlaps": dropped}
 
     def write(self, connection: Connection) -> None:
         for key in self._dropped:

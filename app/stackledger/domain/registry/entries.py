@@ -2,30 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, Update, bindparam, func, select, update
 
 from stackledger.domain.access import Caller
 from stackledger.domain.ledger.chain import Action, lock_chain, read_head
-from stackledger.errors import ArchivedError, NotFoundError
+from stackledger.errors import ArchivedError, NotFoundError, RefusedError
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import RegistryQuery
 from stackledger.schemas.registry import EntryChange, RegistryEntry
 from stackledger.storage import Store
 from stackledger.storage.encoding import to_datetime
 from stackledger.storage.paging import fetch_page
-from stackledger.storage.schema import alias_moves, registry_entries
+from stackledger.storage.schema import alias_moves, registry_entries, registry_versions
+from stackledger.storage.unreadable import read_each
 
 _IS_ENTRY = (
     registry_entries.c.project == bindparam("of_project"),
     registry_entries.c.name == bindparam("of_name"),
 )
-_ENTRY = select(registry_entries).where(*_IS_ENTRY)
-_AMEND: Update = update(registry_entries).where(*_IS_ENTRY)
-_COUNT_VERSION = _AMEND.values(latest_version=registry_entries.c.latest_version + 1).returning(
-    registry_entries
+_ENTRIES = select(
+    registry_entries,
+    select(func.max(registry_versions.c.version))
+    .where(
+        registry_versions.c.project == registry_entries.c.project,
+        registry_versions.c.name == registry_entries.c.name,
+    )
+    .scalar_subquery()
+    .label("latest_version"),
 )
+_AS_SPELLED = _ENTRIES.where(*_IS_ENTRY)
+_IN_ANY_CASE = _ENTRIES.where(
+    _IS_ENTRY[0], func.lower(registry_entries.c.name) == func.lower(bindparam("of_name"))
+)
+_AMEND: Update = update(registry_entries).where(*_IS_ENTRY)
 _LAST_MOVES = (
     select(func.max(alias_moves.c.seq))
     .where(
@@ -43,16 +55,30 @@ _ALIASES = select(alias_moves.c.name, alias_moves.c.alias, alias_moves.c.version
 )
 
 
+class AmbiguousNameError(RefusedError):
+    code, title = "ambiguous-name", "Stored names differ only in letter case"
+
+
+def entry_named(connection: Connection, project: str, name: str) -> Row[Any] | None:
+    """In any letter case. Twins from the first release are each found by their own spelling."""
+    key = {"of_project": project, "of_name": name}
+    if entry := connection.execute(_AS_SPELLED, key).first():
+        return entry
+    found = connection.execute(_IN_ANY_CASE, key).all()
+    if len(found) > 1:
+        names = sorted(twin.name for twin in found)
+        raise AmbiguousNameError(
+            f"{name!r} could be the entry {' or '.join(map(repr, names))}. Spell it exactly.",
+            names=names,
+        )
+    return found[0] if found else None
+
+
 def find_entry(connection: Connection, project: str, name: str) -> Row[Any]:
-    entry = connection.execute(_ENTRY, {"of_project": project, "of_name": name}).first()
-    if entry is None:
+    """Go on with its `name`, which is the stored spelling."""
+    if (entry := entry_named(connection, project, name)) is None:
         raise NotFoundError(f"Project {project!r} has no registry entry {name!r}.")
     return entry
-
-
-def count_version(connection: Connection, project: str, name: str) -> Row[Any] | None:
-    """The entry with its `latest_version` raised by one; None if there is no such entry."""
-    return connection.execute(_COUNT_VERSION, {"of_project": project, "of_name": name}).first()
 
 
 def require_active(entry: Row[Any]) -> None:
@@ -79,13 +105,15 @@ def get_entry(store: Store, project: str, name: str) -> RegistryEntry:
 
 
 def list_entries(store: Store, project: str, query: RegistryQuery) -> Page[RegistryEntry]:
-    statement = select(registry_entries).where(registry_entries.c.project == project)
+    statement = _ENTRIES.where(registry_entries.c.project == project)
     if not query.include_archived:
         statement = statement.where(~registry_entries.c.archived)
     with store.database.read() as connection:
         read_head(connection, project)
         rows, cursor = fetch_page(connection, statement, [registry_entries.c.created_at], query)
-        return Page[RegistryEntry](items=_views(connection, project, rows), next_cursor=cursor)
+        views = partial(_views, connection, project)
+        items, unreadable = read_each(rows, views, "registry entry", lambda row: row.name)
+    return Page[RegistryEntry](items=items, next_cursor=cursor, unreadable=unreadable)
 
 
 def change_entry(
@@ -97,6 +125,7 @@ def change_entry(
         columns["archived"] = change.archived
     with lock_chain(store, project, caller.name) as chain:
         entry = find_entry(chain.connection, project, name)
+        name = entry.name
         if any(getattr(entry, column) != value for column, value in columns.items()):
             chain.connection.execute(_AMEND, {"of_project": project, "of_name": name, **columns})
             chain.append(Action.REGISTRY_ENTRY_CHANGED, name, **columns, reason=change.reason)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.ledger.chain import read_head
-from stackledger.domain.registry.aliases import END_OF_TIME, last_move
+from stackledger.domain.registry.aliases import END_OF_TIME, version_of_alias
 from stackledger.domain.registry.entries import find_entry
 from stackledger.domain.registry.versions import no_such_version, read_version
 from stackledger.errors import NotFoundError
@@ -40,20 +40,20 @@ def resolve(
     """`as_of` picks the version. Its aliases, evaluations and standing are always today's."""
     connection = histories.connection
     entry = find_entry(connection, project, name)
+    name, is_latest = entry.name, ref.lower() == "latest"
     moment = END_OF_TIME if as_of is None else to_microseconds(as_of)
     if ref.isdigit() and int(ref) not in range(1, entry.latest_version + 1):
         raise no_such_version(entry)
-    if ref.isdigit() or ref == "latest":
+    if ref.isdigit() or is_latest:
         versions = registry_versions.c
         existing = select(versions.version).where(
             versions.project == project, versions.name == name, versions.created_at <= moment
         )
-        if ref != "latest":
+        if not is_latest:
             existing = existing.where(versions.version == int(ref))
         number = connection.scalar(existing.order_by(versions.version.desc()).limit(1))
     else:
-        move = last_move(connection, project, name, ref, moment)
-        number = move.version if move else None
+        number = version_of_alias(connection, project, name, ref, moment)
     if number is None:
         when = "" if as_of is None else f" as of {as_of.isoformat()}"
         raise NotFoundError(f"{name!r} has no version or alias {ref!r}{when}.")

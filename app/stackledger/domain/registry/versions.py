@@ -1,6 +1,7 @@
 """Versions: immutable, and numbered 1, 2, 3 with no gap."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import orjson
@@ -13,8 +14,8 @@ from stackledger.domain.guard.queries import spent_test_sets
 from stackledger.domain.ledger.chain import Action, lock_chain
 from stackledger.domain.ledger.hashed_rows import write_hashed_row
 from stackledger.domain.registry.entries import (
-    count_version,
     current_aliases,
+    entry_named,
     find_entry,
     require_active,
 )
@@ -27,6 +28,7 @@ from stackledger.storage import Store
 from stackledger.storage.encoding import to_datetime
 from stackledger.storage.paging import fetch_page
 from stackledger.storage.schema import fits, registry_entries, registry_versions
+from stackledger.storage.unreadable import read_each, reading
 
 _VERSIONS = (
     select(registry_versions, fits.c.document)
@@ -57,14 +59,14 @@ def register_version(
         )
     with lock_chain(store, fit.project, caller.name) as chain:
         connection, histories = chain.connection, Histories(store, chain.connection)
+        entry = entry_named(connection, fit.project, name)
+        name, number = (entry.name, entry.latest_version + 1) if entry else (name, 1)
         if known := connection.scalar(_OF_FIT, {"fit_id": fit.id, "name": name}):
             return read_version(histories, fit.project, name, known), False
-        if entry := count_version(connection, fit.project, name):
+        if entry:
             require_active(entry)
-            number = entry.latest_version
         else:
-            number = 1
-            first = {"name": name, "archived": False, "latest_version": number}
+            first = {"name": name, "archived": False}
             connection.execute(
                 _NEW_ENTRY, first | {"project": fit.project, "created_at": chain.next_time}
             )
@@ -79,7 +81,8 @@ def read_version(histories: Histories, project: str, name: str, number: int) -> 
     key = {"project": project, "name": name, "version": number}
     if not (rows := histories.connection.execute(_ONE, key).all()):
         raise no_such_version(find_entry(histories.connection, project, name))
-    return _stored_views(histories, project, name, rows)[0]
+    with reading("version", number):
+        return _stored_views(histories, project, name, rows)[0]
 
 
 def no_such_version(entry: Row[Any]) -> NotFoundError:
@@ -87,12 +90,13 @@ def no_such_version(entry: Row[Any]) -> NotFoundError:
 
 
 def list_versions(store: Store, project: str, name: str, query: PageQuery) -> Page[Version]:
-    statement = _VERSIONS.params(project=project, name=name)
     with store.database.snapshot() as connection:
-        find_entry(connection, project, name)
+        name = find_entry(connection, project, name).name
+        statement = _VERSIONS.params(project=project, name=name)
         rows, cursor = fetch_page(connection, statement, [registry_versions.c.version], query)
-        items = _stored_views(Histories(store, connection), project, name, rows)
-    return Page[Version](items=items, next_cursor=cursor)
+        views = partial(_stored_views, Histories(store, connection), project, name)
+        items, unreadable = read_each(rows, views, "version", lambda row: row.version)
+    return Page[Version](items=items, next_cursor=cursor, unreadable=unreadable)
 
 
 def _stored_views(
@@ -102,10 +106,15 @@ def _stored_views(
     return _views(histories, [dict(zip(_COLUMNS, row, strict=False)) for row in rows], aliases)
 
 
+def _fit_fields(row: dict[str, Any]) -> dict[str, Any]:
+    with reading("fit", row["fit_id"]):
+        return dict(orjson.loads(row["document"]))
+
+
 def _views(
     histories: Histories, rows: list[dict[str, Any]], aliases: dict[str, int]
 ) -> list[Version]:
-    documents = [orjson.loads(row["document"]) for row in rows]
+    documents = list(map(_fit_fields, rows))
     evaluations = evaluations_by_fit(histories, [fit["id"] for fit in documents])
     spent = spent_test_sets(histories.connection, [fit["matrix_id"] for fit in documents])
     views = []

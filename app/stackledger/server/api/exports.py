@@ -60,6 +60,9 @@ def _csv(
         for item in page.items:
             fields = orjson.loads(item.model_dump_json(include=set(columns)))
             writer.writerow(_cell(fields[column]) for column in columns)
+        for record in page.unreadable:
+            known = {"id": record.id, "name": f"UNREADABLE: {record.message}"}
+            writer.writerow(_cell(known.get(column)) for column in columns)
         yield text.getvalue()
         if page.next_cursor is None:
             return

@@ -1,5 +1,7 @@
 """A project at a glance, and the list of projects."""
 
+from typing import Any
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -9,6 +11,7 @@ from stackledger.domain.evaluations.stored_evaluations import list_evaluations
 from stackledger.domain.fits.stored_fits import list_fits
 from stackledger.domain.guard.views import list_matrices
 from stackledger.domain.registry.entries import list_entries
+from stackledger.schemas.common import Page
 from stackledger.schemas.queries import (
     EvaluationQuery,
     FitQuery,
@@ -32,7 +35,8 @@ def overview(request: Request) -> Response:
         role: list_matrices(store, caller, MatrixQuery.model_validate(recent | {"role": role}))
         for role in ("stacking", "test")
     }
-    if not (fits.items or any(page.items for page in matrices.values())):
+    pages: list[Page[Any]] = [fits, *matrices.values()]
+    if not any(page.items or page.unreadable for page in pages):
         projects = list_projects(store, caller, PageQuery(limit=RECENT + 1)).items
         return render(
             request,

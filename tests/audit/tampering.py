@@ -15,7 +15,8 @@ _LISTS = ("matrices", "fits", "evaluations", "challenges")
 
 def run_here(store, analysis):
     work = Work(store, analysis["id"])
-    work.finish([work.piece(start, stop, 0.5) for start, stop in work.plan()])
+    ranges = work.plan()
+    work.finish([work.piece(start, stop, 0.5) for start, stop in ranges], ranges[-1][1])
 
 
 def write_history(service, store):

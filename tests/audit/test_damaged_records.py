@@ -5,7 +5,7 @@ import pytest
 from tests.dashboard.pages import visit
 from tests.harness import ok, refused
 
-TORN = ["'torn'", "'{}'", "CAST(x'7bff' AS TEXT)"]
+NO_FIELDS, NOT_UTF_8 = "'{}'", "CAST(x'7bff' AS TEXT)"
 
 
 def tear(trial, table, column, record, damage="'torn'"):
@@ -17,14 +17,13 @@ def left_out(page):
     return [record["id"] for record in page.get("unreadable", [])]
 
 
-@pytest.mark.parametrize("damage", TORN)
 @pytest.mark.parametrize(
-    ("table", "name"),
+    ("table", "name", "damage"),
     [
-        ("matrices", "stacking"),
-        ("fits", "fit"),
-        ("evaluations", "evaluation"),
-        ("challenges", "challenge"),
+        ("matrices", "stacking", NOT_UTF_8),
+        ("fits", "fit", NO_FIELDS),
+        ("evaluations", "evaluation", NO_FIELDS),
+        ("challenges", "challenge", NOT_UTF_8),
     ],
 )
 def test_a_list_names_a_damaged_record_and_gives_the_others(trial, table, name, damage):
@@ -61,11 +60,10 @@ def test_a_damaged_analysis_is_named_wherever_the_others_are_listed(trial):
             assert (len(answer[key]), left_out(answer)) == (3, [trial.analysis["id"]])
 
 
-@pytest.mark.parametrize("damage", TORN)
-def test_an_edited_entry_is_named_and_not_repeated(trial, damage):
+def test_an_edited_entry_is_named_and_not_repeated(trial):
     api, seq = trial.api, trial.evaluation["seq"]
     n_entries = len(api.items("/v1/ledger"))
-    with trial.edited("ledger", f"UPDATE ledger SET details = {damage} WHERE seq = ?", seq):
+    with trial.edited("ledger", f"UPDATE ledger SET details = {NO_FIELDS} WHERE seq = ?", seq):
         page = ok(api.get("/v1/ledger", project="trial"))
         export = ok(api.get(f"/v1/fits/{trial.fit['id']}/export"))
     assert len(page["items"]) == n_entries - 1

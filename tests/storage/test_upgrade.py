@@ -35,6 +35,20 @@ def test_it_verifies_and_is_rechecked_once(stored):
     assert heads[0] == heads[1]
 
 
+def test_an_old_evaluation_is_in_its_test_sets_history(stored):
+    api = project(stored, "cohorts")
+    (evaluation,) = api.items("/v1/evaluations")
+    newest, *_ = api.items("/v1/ledger", concerns=evaluation["matrix_id"])
+    assert newest["concerns"] == evaluation["id"]
+
+
+def test_an_edit_is_not_vouched_for_at_the_next_start(stored):
+    project(stored, "honest")
+    with stored.engine().begin() as connection:
+        connection.exec_driver_sql("UPDATE projects SET description = 'new', needs_recheck = true")
+    assert not project(stored, "honest").verification()["valid"]
+
+
 def test_an_unchanged_pipeline_reruns_as_repeats(stored):
     api = project(stored, "honest")
     before = [api.items(f"/v1/{records}") for records in ("matrices", "fits", "evaluations")]

@@ -145,7 +145,7 @@ def _analyse(analysis_id: str) -> None:
             return
         pieces.append(piece)
     if pieces:
-        step("finish", work.finish, pieces)
+        step("finish", work.finish, pieces, ranges[-1][1])
 
 
 def _attempt(

@@ -50,6 +50,10 @@ class Work:
         data, recipe, analysis = self._problem
         return json.dumps(serial_blas(analysis.run)(data, recipe, range(start, stop)))
 
-    def finish(self, pieces: list[str]) -> None:
-        result = analyses.summarise_analysis(*self._problem, list(map(json.loads, pieces)))
+    def finish(self, pieces: list[str], n_tasks: int) -> None:
+        """`n_tasks` is where the last piece stopped."""
+        if analyses.divide_analysis(*self._problem)[-1].stop == n_tasks:
+            result = analyses.summarise_analysis(*self._problem, list(map(json.loads, pieces)))
+        else:  # Another estimate of the cost screens other units, so the pieces are of no use.
+            result = analyses.run_analysis(*self._problem)
         stored_analyses.mark_done(self._store, self._id, result)

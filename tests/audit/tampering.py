@@ -71,7 +71,7 @@ def every_answer(history):
     for record in (history.fit, history.rival, history.stacking, history.test):
         found["entries", record["id"]] = api.items("/v1/ledger", concerns=record["id"])
     for kind in _LISTS:
-        found["search", kind] = api.items(f"/v1/{kind}", model="m1", unit="subject", actor="local")
+        found["search", kind] = api.items(f"/v1/{kind}", text=kind[:3], unit="subject")
     export = ok(api.get(f"/v1/fits/{history.fit['id']}/export"))
     for analysis in export["analyses"]:
         if not analysis["finished_at"]:

@@ -5,6 +5,7 @@ import pytest
 from stackledger.domain.audit.verification import verify_project
 from stackledger.errors import NotFoundError
 from stackledger.storage.schema import metadata
+from stackledger.storage.search import _terms
 from tests.audit.tampering import every_answer
 
 TABLES = [table for table in metadata.sorted_tables if table.name not in ("tokens", "workers")]
@@ -29,8 +30,10 @@ def require_found_or_harmless(trial):
 
 
 def rows_of(trial, table):
-    own = "WHERE name = 'trial'" * (table.name == "projects")
-    cursor = trial.database.execute(f"SELECT * FROM {table.name} {own}")
+    """Of the index, those that the project's list of fits walks, so that an edit would show."""
+    (walked,) = _terms(metadata.tables["fits"], [("project", "trial")])
+    where = {"projects": "name = 'trial'", "search_terms": f"term = {walked}"}.get(table.name, "1")
+    cursor = trial.database.execute(f"SELECT * FROM {table.name} WHERE {where}")
     names = [description[0] for description in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor]
 
@@ -46,6 +49,8 @@ def another(column, value):
         return not value
     if value is None:
         return {str: "{}", bytes: b"\x0f"}.get(kind, 1)
+    if kind is str and not value.startswith(("{", "[")):
+        return f"x{value.strip()}"
     # A space leaves JSON readable, and a thousand steps past every key that is in use.
     return value + {str: " ", bytes: b"\x0f", float: 0.25}.get(kind, 1000)
 

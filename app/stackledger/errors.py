@@ -62,6 +62,10 @@ class DamagedBlobError(StackledgerError):
     code, title = "damaged-blob", "Stored values are missing or damaged"
 
 
+class DamagedRecordError(StackledgerError):
+    code, title = "damaged-record", "A stored record is damaged"
+
+
 class RefusedError(StackledgerError):
     """The request is well formed, and a rule forbids it."""
 
@@ -135,6 +139,10 @@ class MatrixInUseError(RefusedError):
 
 class AliasMovedError(RefusedError):
     code, title = "alias-moved", "The alias has moved"
+
+
+class AmbiguousNameError(RefusedError):
+    code, title = "ambiguous-name", "Stored names differ only in letter case"
 
 
 class ArchivedError(RefusedError):

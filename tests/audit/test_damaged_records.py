@@ -78,6 +78,8 @@ def test_the_dashboard_names_what_it_leaves_out(trial):
     with tear(trial, "fits", "document", trial.fit):
         for address in ("/", "/fits", "/registry/pk", f"/matrices/{trial.stacking['id']}"):
             assert trial.fit["id"] in notices(address)
+    with tear(trial, "analyses", "result", trial.analysis):
+        assert trial.analysis["id"] in notices(f"/fits/{trial.fit['id']}")
     assert notices("/ledger") == ""
     with trial.edited("ledger", "UPDATE ledger SET concerns = 'torn' WHERE seq = 2"):
         assert "Number 2 is left out" in notices("/ledger")

@@ -24,6 +24,12 @@ def test_a_fits_refusals_are_in_its_lineage_and_its_entries(trial):
     ]
 
 
+def test_a_refusal_is_in_the_lineage_of_a_rival_and_on_its_page(trial):
+    (refusal,) = ok(trial.api.get(f"/v1/fits/{trial.rival['id']}/lineage"))["refusals"]
+    assert refusal["action"] == "challenge.refused"
+    assert "Challenge refused" in page_of(trial.api, trial.rival).one("ol", "lineage").text
+
+
 def test_an_export_holds_a_refusal_by_a_test_set_that_the_fit_never_scored(api):
     fit, other = api.fit(api.upload(scores(1))), api.fit(api.upload(scores(2)))
     assert api.try_evaluate(fit, api.upload(scores(1), "test")).status_code == 409

@@ -154,6 +154,9 @@ def test_a_fit_without_weights_is_registered_compared_and_served(api, fit):
     version = ok(api.get("/v1/registry/pets/latest", **api.scoped()))
     assert (version["why_no_weights"], version["classes"]) == (fit["why_no_weights"], CLASSES)
     assert "no weighted sum" in visit(api, "/registry/pets", project=api.project).text
+    body = {"models": MODELS, "values": classifiers(2, 3)[0]}
+    by_name = ok(api.post(f"/v1/registry/pets/latest/predictions?project={api.project}", **body))
+    assert by_name == ok(predict(api, fit, body["values"])) | {"version": 1}
     other = api.fit({"id": fit["matrix_id"]}, method="equal")
     comparison = ok(api.get(f"/v1/fits/{fit['id']}/comparison/{other['id']}"))
     assert comparison["max_weight_difference"] is None

@@ -57,7 +57,7 @@ def test_every_option_of_the_api_has_a_flag():
 
 def test_help_lists_what_is_registered(run):
     fitting = run("fit", "--help").stdout
-    assert "|".join(rule.name for rule in SCORING_RULES) in fitting
+    assert "|".join(dict.fromkeys(rule.name for rule in SCORING_RULES)) in fitting
     assert [name for name in FIT_OPTIONS if f"--{name[:5].replace('_', '-')}" not in fitting] == []
     assert ", ".join(ANALYSES) in " ".join(run("analyse", "--help").stdout.split())
     assert ", ".join(CELL_TYPES) in " ".join(run("upload", "--help").stdout.split())

@@ -40,13 +40,15 @@ def test_fit_parameters_reach_their_model():
     assert matrix.values[0] == pytest.approx([Y[1:].mean(), np.average(Y[1:], weights=weights[1:])])
 
 
-def test_classifiers_give_the_probability_of_the_observed_class():
-    matrix = out_of_fold_matrix({"prior": DummyClassifier()}, FEATURES, LABELS, cv=LeaveOneOut())
+def test_classifiers_can_give_only_the_probability_of_the_observed_class():
+    matrix = out_of_fold_matrix(
+        {"prior": DummyClassifier()}, FEATURES, LABELS, cv=LeaveOneOut(), scale="density"
+    )
     assert matrix.values[:, 0] == pytest.approx(
         [((own == LABELS).sum() - 1) / 59 for own in LABELS]
     )
     fitted = {"prior": DummyClassifier().fit(FEATURES, LABELS)}
-    test = holdout_matrix(fitted, FEATURES[:2], ["low", "unseen"])
+    test = holdout_matrix(fitted, FEATURES[:2], ["low", "unseen"], scale="density")
     assert test.values[:, 0] == pytest.approx([(LABELS == "low").mean(), 0])
 
 
@@ -59,7 +61,7 @@ def test_a_split_frame_goes_through_the_service_with_its_index_as_ids(client):
     )
     fitted = {name: model.fit(train, LABELS[train.index]) for name, model in models.items()}
     test = client.upload(holdout_matrix(fitted, unseen, LABELS[unseen.index]), role="test")
-    assert (stacking.scheme, test.scheme, test.scale) == ("kfold", "holdout", "density")
+    assert (stacking.scheme, test.scheme, test.scale) == ("kfold", "holdout", "probabilities")
     assert client.evaluate(client.fit(stacking), test).checks == ["ids", "values"]
 
 

@@ -9,6 +9,7 @@ import pytest
 from stackledger.stacking import SCORING_RULES
 from stackledger.stacking.methods import METHODS
 from stackledger.stacking.solvers.constraints import CONSTRAINTS
+from tests.classes.cases import declared
 from tests.dashboard.pages import page_of, visit
 from tests.harness import names, ok, scores
 
@@ -32,6 +33,8 @@ def upload(service, kind, role="stacking"):
     seed = int(role == "test")
     if kind == "scores":
         return service.upload(scores(seed), role, attributes={"site": list("abcdef") * 5})
+    if kind == "probabilities":
+        return service.upload(role=role, **declared(seed, 30) | {"models": names(3)})
     rng = np.random.default_rng(seed)
     y = rng.gamma(5, size=30)
     return service.upload(y[:, None] * rng.gamma(9, 1 / 9, (30, 4)), role, scale="prediction", y=y)
@@ -55,11 +58,12 @@ def test_every_kind_of_fit_has_its_pages(live, kind, options):
 
     page = page_of(live, fit)
     shown = page.one(id="weights").rows()
-    assert shown.keys() == fit["weights"].keys()
+    sizes = fit["weights"] or fit["diagnostics"]["importance"]["models"]
+    assert shown.keys() == sizes.keys()
     for model, (text,) in shown.items():
         weight = float(text.replace(MINUS, "-").lstrip("<>"))
-        assert weight == pytest.approx(fit["weights"][model], abs=1e-3)
-    assert all(finding["message"] in page.text for finding in fit["warnings"])
+        assert weight == pytest.approx(sizes[model], abs=1e-3)
+    assert all(finding["message"].replace("`", "") in page.text for finding in fit["warnings"])
     assert_charts_are_labelled(page)
 
     page = page_of(live, evaluation)

@@ -61,7 +61,7 @@ def test_it_is_plain_json_repeatable_and_uncertified():
     assert stored.pop("type") == "varying"
     assert VaryingStack(**stored) == result.stack
     assert options.method.needed_attributes == result.stack.needed_attributes == ("site", "x")
-    assert result.stack.numeric_attributes == ("x",)
+    assert "x" not in result.stack.known_levels
     assert result.stack.known_levels == {"site": ["0", "1", "2"]}
 
 

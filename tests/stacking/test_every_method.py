@@ -172,7 +172,9 @@ def test_constraints_are_met(case):
     data, requested = case
     result, constraint = fitted(data, **requested), requested.get("constraint", "simplex")
     method = requested.get("method", "stacking")
-    assert (result.certificate is None) == (method not in ("stacking", "log_pool"))
+    assert (result.certificate is None) == (
+        method not in ("stacking", "log_pool") or "covariates" in requested
+    )
     assert bool(result.weights) != bool(result.why_no_weights)
     if data.kind != "scores" and method in ("log_pool", "meta", "auto"):
         return

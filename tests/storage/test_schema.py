@@ -38,6 +38,8 @@ def test_data_of_every_release_opens_verifies_and_extends(release, tmp_path):
         champion = ok(api.get("/v1/registry/pk/champion"))
         assert champion["weights"] == fits["champion"]["weights"]
         assert champion["standing"]["summary"].endswith("look 1 of 1.")
+        assert champion["standing"]["conclusion"] == champion["evaluations"][0]["conclusion"]
+        assert champion["standing"]["conclusion"] is not None
         assert api.items(f"/v1/fits/{champion['fit_id']}/analyses")[0]["status"] == "done"
 
         # What was a repeat, a refusal or a known unit then is one still.

@@ -115,8 +115,8 @@ class Reproduction(Response):
     versions: dict[str, str]
 
 
-class Contributions(Response):
-    """Shapley values. With `base`, a row's add up to its forecast on this `scale`."""
+class ShapleyValues(Response):
+    """With `base`, a row's add up to its forecast on this `scale`."""
 
     scale: str
     base: list[Number] | list[list[Number]]
@@ -129,7 +129,7 @@ class Prediction(Response):
     values: list[Number] | list[list[Number]] | None = None
     scale: str | None = None
     classes: list[str] | None = None
-    contributions: Contributions | None = None
+    contributions: ShapleyValues | None = None
     mean: list[Number] | None = None
     variance: list[Number] | None = None
     within: list[Number] | None = None
@@ -140,3 +140,4 @@ class Prediction(Response):
     sources: list[str] | None = Field(default=None, description="The model of each draw")
     counts: dict[str, int] | None = None
     warnings: list[Finding] = []
+    version: int | None = Field(default=None, description="If it was asked of the registry")

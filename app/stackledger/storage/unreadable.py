@@ -16,10 +16,6 @@ View = TypeVar("View")
 _NOT_THE_RECORDS_FAULT = (StackledgerError, DBAPIError, MemoryError)
 
 
-class DamagedRecordError(StackledgerError):
-    code, title = "damaged-record", "A stored record is damaged"
-
-
 @contextmanager
 def reading(noun: str, name: object) -> Iterator[None]:
     """Around the decoding of a stored record, which damage can make fail in any way."""

@@ -1,6 +1,7 @@
 """What the methods of every resource share."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -146,6 +147,8 @@ class Connection:
         while limit is None or count < limit:
             size = PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - count)
             page = self._get(Page[shape], path, limit=size, **query)  # type: ignore[valid-type]
+            for record in page.unreadable:
+                warnings.warn(f"{record.id} is left out. {record.message}", stacklevel=2)
             yield from page.items
             if page.next_cursor is None:
                 return

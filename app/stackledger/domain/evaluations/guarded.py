@@ -80,6 +80,11 @@ class GuardedScoring(ABC, Generic[Result, View]):
             rivals = [find_fit(connection, caller, fit_id) for fit_id in set(rival_ids)]
             self._first, *_ = (find_matrix(connection, caller, each) for each in matrix_ids)
         fits = [fit, *sorted(rivals, key=lambda rival: rival.seq)]
+        self._asked_for = {
+            "fit_id": fit.id,
+            "against_fits": [rival.id for rival in fits[1:]],
+            "matrix_ids": list(matrix_ids),
+        }
         self._application = Application(fits, matrix_ids, request.exclude_touched, exploratory)
 
     def run(self) -> tuple[View, bool]:
@@ -104,7 +109,7 @@ class GuardedScoring(ABC, Generic[Result, View]):
                 outcome = outcomes.get(admitted.fingerprint) or self._score(admitted)
             except _RECORDED_REFUSALS as refusal:
                 concerns = refusal.facts.get("matrix_id", self._first.id)
-                chain.refuse(self.refused, concerns, refusal, fit_id=self.request.fit_id)
+                chain.refuse(self.refused, concerns, refusal, **self._asked_for)
             record_id = self.record(chain, admitted, outcome)
             return self.read(Histories(store, chain.connection), record_id), True
 

@@ -12,7 +12,9 @@ from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.caveats import NO_IDS
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.guard.looks import Judgement, judge
+from stackledger.schemas import conclusions
 from stackledger.schemas.common import Finding, Page
+from stackledger.schemas.conclusions import BASELINES
 from stackledger.schemas.evaluations import Evaluation, EvaluationRecord
 from stackledger.schemas.ledger import Head
 from stackledger.schemas.queries import EvaluationQuery
@@ -100,6 +102,8 @@ def _views(histories: Histories, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[
         matrix_ids = [batch.matrix_id for batch in record.batches]
         judged = judge([histories[matrix_id] for matrix_id in matrix_ids], record)
         record.warnings = _warnings(record, judged)
+        if record.mean_score is None:
+            _complete(record, histories[record.matrix_id].matrix.declared.has_row_weights)
         if judged.status in _NOT_COUNTED:
             record.verdict = (
                 f"{judged.status.capitalize()}, and not to be relied on. {record.verdict}"
@@ -122,6 +126,15 @@ def _record(row: Row[*tuple[Any, ...]]) -> EvaluationRecord:
         fields = orjson.loads(row.document)
         # In the first release an evaluation was its own single batch.
         return EvaluationRecord.model_validate({"batches": [fields]} | fields)
+
+
+def _complete(record: EvaluationRecord, has_row_weights: bool) -> None:
+    """With what the first release did not store, as far as it follows from the rest."""
+    baselines = (each for each in record.comparisons if each.kind in BASELINES)
+    against = (conclusions.judge(each.interval, record.better) for each in baselines)
+    record.conclusion = "worse" if record.impossible_rows else conclusions.overall(against)
+    if not has_row_weights:
+        record.mean_score, record.batches[0].weight = record.score / record.n_rows, record.n_rows
 
 
 def _warnings(record: EvaluationRecord, judged: Judgement) -> list[Finding]:

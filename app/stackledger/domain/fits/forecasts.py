@@ -9,7 +9,7 @@ from stackledger.domain.matrices.classes import positions_of, settle_classes
 from stackledger.domain.matrices.json_arrays import read_labels
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.errors import InvalidInputError, LimitExceededError
-from stackledger.schemas.fits import Contributions, FitSummary, Prediction
+from stackledger.schemas.fits import FitSummary, Prediction, ShapleyValues
 from stackledger.stacking import Dataset
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners import combiner_of
@@ -56,7 +56,7 @@ def combine_values(store: Store, fit: FitSummary, request: PredictionRequest) ->
     )
     if request.explain:
         found = _explain(store, fit, data)
-        answer.contributions = Contributions(
+        answer.contributions = ShapleyValues(
             scale=found.scale,
             base=as_sent(found.base),
             values=as_sent(found.contributions),

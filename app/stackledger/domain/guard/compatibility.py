@@ -108,7 +108,7 @@ def _require_same_classes(fits: Sequence[FitSummary], tests: Sequence[StoredMatr
             raise _incompatible(
                 f"The classes of {one} are {listing(ours, 20)}, and those of {other} "
                 f"{listing(theirs, 20)}.",
-                "Upload it again with the fit's classes, in any order.",
+                "Upload it again with the fit's classes, in any order, and without rows of others.",
             )
 
 

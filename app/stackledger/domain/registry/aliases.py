@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 from stackledger.domain.access import Caller
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.hashed_rows import write_hashed_row
-from stackledger.domain.registry.entries import AmbiguousNameError, find_entry, require_active
+from stackledger.domain.registry.entries import find_entry, require_active
 from stackledger.domain.registry.versions import no_such_version
-from stackledger.errors import AliasMovedError, InvalidInputError, NotFoundError
+from stackledger.errors import AliasMovedError, AmbiguousNameError, InvalidInputError, NotFoundError
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import HistoryQuery
 from stackledger.schemas.registry import AliasMove, AliasRequest

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Update, bindparam, func, select, update
 
 from stackledger.domain.access import Caller
 from stackledger.domain.ledger.chain import Action, lock_chain, read_head
-from stackledger.errors import ArchivedError, NotFoundError, RefusedError
+from stackledger.errors import AmbiguousNameError, ArchivedError, NotFoundError
 from stackledger.schemas.common import Page
 from stackledger.schemas.queries import RegistryQuery
 from stackledger.schemas.registry import EntryChange, RegistryEntry
@@ -53,10 +53,6 @@ _ALIASES = select(alias_moves.c.name, alias_moves.c.alias, alias_moves.c.version
     alias_moves.c.seq.in_(_LAST_MOVES),
     alias_moves.c.version.is_not(None),
 )
-
-
-class AmbiguousNameError(RefusedError):
-    code, title = "ambiguous-name", "Stored names differ only in letter case"
 
 
 def entry_named(connection: Connection, project: str, name: str) -> Row[Any] | None:

@@ -1,10 +1,14 @@
 from datetime import datetime
 from typing import Annotated
 
+import orjson
 from fastapi import Query, Request, Response
 
+from stackledger.domain.fits.prediction import apply_fit
+from stackledger.domain.fits.requests import PredictionRequest
 from stackledger.domain.registry import aliases, entries, lookup, versions
 from stackledger.schemas.common import Page, Slug
+from stackledger.schemas.fits import Prediction
 from stackledger.schemas.queries import HistoryQuery, ProjectQuery, RegistryQuery
 from stackledger.schemas.registry import (
     AliasMove,
@@ -14,7 +18,7 @@ from stackledger.schemas.registry import (
     Version,
     VersionRequest,
 )
-from stackledger.server.api.routing import creates, new_router, reply, reply_created
+from stackledger.server.api.routing import creates, needs, new_router, reply, reply_created
 from stackledger.server.http.context import context_of, quick_read
 
 router = new_router("/registry", "registry")
@@ -101,3 +105,16 @@ async def get_version(
     if etag in held or held == "*":
         return Response(status_code=304, headers=headers)
     return Response(body, headers=headers, media_type="application/json")
+
+
+@router.post("/{name}/{ref}/predictions", response_model=Prediction, openapi_extra=needs("reader"))
+def predict_by_reference(
+    request: Request, name: Slug, ref: Slug, body: PredictionRequest, project: str | None = None
+) -> Response:
+    """As for a fit, by the version that `ref` means now."""
+    store, caller = context_of(request)
+    found = lookup.look_up(store, caller.working_project(project), name, ref, None)
+    version = orjson.loads(found.body)
+    answer = apply_fit(store, caller, version["fit_id"], body)
+    answer.version = version["version"]
+    return reply(answer, exclude_none=True)

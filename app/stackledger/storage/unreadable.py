@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
-from stackledger.errors import DamagedBlobError, StackledgerError
+from stackledger.errors import DamagedBlobError, DamagedRecordError, StackledgerError
 from stackledger.schemas.common import Unreadable
 
 Stored = TypeVar("Stored")

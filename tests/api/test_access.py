@@ -10,6 +10,7 @@ ROLES = ["reader", "modeller", "admin"]
 LEAST_ROLE = {
     "POST /v1/fits/{id}/verify": "reader",
     "POST /v1/fits/{id}/predictions": "reader",
+    "POST /v1/registry/{name}/{ref}/predictions": "reader",
     "PATCH /v1/matrices/{id}": "admin",
     "POST /v1/matrices/{id}/withdraw": "admin",  # Here the upload is someone else's.
     "DELETE /v1/matrices/{id}/values": "admin",

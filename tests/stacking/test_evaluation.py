@@ -94,7 +94,7 @@ def test_lower_is_better_for_predictions():
         "Better than the best single model (A); not compared with equal",
         "stack minus A",
         "lower is better",
-        "excludes zero",
+        "a 95% interval of -4.506 to -1.524",
     ):
         assert phrase in evaluation.verdict
 

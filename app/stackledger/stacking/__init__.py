@@ -2,6 +2,7 @@
 
 from stackledger.stacking.analyses import resolve_analysis, run_analysis
 from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.mixture import Mixture
 from stackledger.stacking.classification import compare_measures, measures, reliability
 from stackledger.stacking.combiners import COMBINERS
 from stackledger.stacking.combiners.combiner import Combiner
@@ -30,6 +31,7 @@ __all__ = [
     "Explanation",
     "Fit",
     "Labels",
+    "Mixture",
     "Options",
     "Recipe",
     "Stack",

@@ -1,5 +1,7 @@
 """The array types that the mathematics passes around, and picking from long arrays."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,6 +10,8 @@ from stackledger.errors import InvalidInputError
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Forecast: TypeAlias = Floats | Any
+"""A cell for each row, or a `Mixture` for a kind that `is_mixed`. A rule takes either."""
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:

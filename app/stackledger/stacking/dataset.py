@@ -1,6 +1,6 @@
 """The one type of a matrix in memory, from the file readers to the solvers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +15,7 @@ from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.options import choose
 from stackledger.stacking.parallel import sum_over_blocks
+from stackledger.wording import listing
 
 KEYWORDS = (*ID_COLUMNS, *NUMBER_COLUMNS, "clusters", "groups")
 
@@ -44,6 +45,8 @@ class Dataset:
     unless `scale` says otherwise. A cell of several numbers adds a last axis, which `parts` names;
     for probabilities, `y` is the position of the observed class among them.
 
+    With `has_missing`, a cell that is all NaN is a forecast that its model did not make.
+
     Further keywords are `columns`, by their role:
 
     - those of `schemas.columns`, such as `row_weights` or `subjects`
@@ -57,6 +60,7 @@ class Dataset:
     columns: Mapping[str, Any]
     row_noun: str
     parts: tuple[str, ...] = field(default=(), kw_only=True)
+    has_missing: bool = field(default=False, kw_only=True)
 
     def __init__(
         self,
@@ -68,6 +72,7 @@ class Dataset:
         columns: Mapping[str, Any] | None = None,
         row_noun: str = "row",
         parts: Sequence[str] = (),
+        has_missing: bool = False,
         **more: Any,
     ) -> None:
         given = {**(columns or {}), **({} if y is None else {"y": y}), **more}
@@ -78,7 +83,7 @@ class Dataset:
         scale = scale or ("prediction" if "y" in present else "log_density")
         choose("scale", scale, CELL_TYPES, "for a matrix")
         own = {"models": tuple(models), "values": values, "scale": scale, "columns": present}
-        vars(self).update(own, row_noun=row_noun, parts=tuple(parts))
+        vars(self).update(own, row_noun=row_noun, parts=tuple(parts), has_missing=has_missing)
 
     @property
     def cell_type(self) -> CellType:
@@ -154,6 +159,28 @@ class Dataset:
         return np.ones(self.n_rows) if self.row_weights is None else self.row_weights
 
     @cached_property
+    def present(self) -> Mask | None:
+        """Rows x models: the cells that hold a forecast. None if all do."""
+        if not self.has_missing:
+            return None
+        absent = np.isnan(self.values[..., 0] if self.parts else self.values)
+        return ~absent if absent.any() else None
+
+    def rows_without(self, models: Collection[str]) -> Indices:
+        """Those in which none of `models` has a forecast."""
+        if self.present is None:
+            return np.arange(0)
+        return np.flatnonzero(~self.present[:, [m in models for m in self.models]].any(axis=1))
+
+    def require_forecasts(self, models: Collection[str]) -> None:
+        if len(empty := self.rows_without(models)):
+            raise InvalidInputError(
+                f"None of the models {listing(list(models))} has a forecast for "
+                f"{self.describe_row(int(empty[0]))}. Give one, or leave that row out.",
+                row=int(empty[0]) + 1,
+            )
+
+    @cached_property
     def units(self) -> "Units":
         return Units(self)
 
@@ -177,8 +204,9 @@ class Dataset:
         """With one number in each cell, as an upload of only those numbers would be."""
         if not self.parts:
             return self
-        cells, y = self.cell_type, self.outcomes
-        values = cells.reduce(self.forecasts, y).T
+        cells = self.cell_type
+        y = self.outcomes if cells.reduces_by_outcome else np.empty(0)
+        values = cells.reduce(self.forecasts, y, self.parts).T
         reduced = replace(self, values=values, scale=cells.reduced_scale, parts=())
         return reduced if reduced.cell_type.needs_outcomes else reduced.with_columns({"y": None})
 

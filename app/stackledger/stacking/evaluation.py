@@ -80,6 +80,7 @@ def evaluate(
     require_scorable(test, stack, rule)
     stacked = stack.combine(test)
     ours, units = rule.row_scores(test, stacked), test.units
+    has_classes = test.kind == "probabilities"
     column_of = {model: column for column, model in enumerate(test.models)}
     present = [model for model in fit_models if model in column_of]
 
@@ -91,7 +92,7 @@ def evaluate(
                 *paired_difference(ours, np.where(ruled_out, behind, theirs), units)
             )
         pair = paired_difference(ours, theirs, units)
-        metrics = compare_measures(test, stacked, column) if test.parts else {}
+        metrics = compare_measures(test, stacked, column) if has_classes else {}
         by_metric = {name: Difference(*each) for name, each in metrics.items()} or None
         return float(theirs.sum()), Comparison("", "model", *pair, capped, by_metric)
 
@@ -122,7 +123,7 @@ def evaluate(
         better=rule.better,
         impossible_rows=int(np.isinf(ours).sum()),
         metrics=rule.metrics(test, stacked),
-        reliability=reliability(test, stacked) if test.parts else None,
+        reliability=reliability(test, stacked) if has_classes else None,
     )
     conclusion, verdict = conclude(evaluation, rule.label, best_model)
     return replace(evaluation, conclusion=conclusion, verdict=verdict)

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.arrays import Floats, Indices, Mask
 
 # Squares of this, summed over any admitted number of rows, stay finite.
 MAX_MAGNITUDE = 1e100
@@ -33,6 +33,9 @@ class CellType(ABC):
     """For cells of several numbers: the scale of what `reduce` gives."""
     has_parts: ClassVar[bool] = False
     part_noun: ClassVar[str] = "part"
+    reduces_by_outcome: ClassVar[bool] = False
+    is_mixed: ClassVar[bool] = False
+    """Whether a pool of these cells is a `Mixture`, and no cell itself."""
 
     scale: str
     label: str
@@ -52,7 +55,7 @@ class CellType(ABC):
     def reference(self, values: Floats, y: Floats) -> Floats:
         """For each row, what its working values are measured from."""
 
-    def reduce(self, forecasts: Floats, y: Floats) -> Floats:
+    def reduce(self, forecasts: Floats, y: Floats, parts: Sequence[str] = ()) -> Floats:
         """One number for each cell. The last axes are the rows, and then any parts."""
         return forecasts
 
@@ -68,6 +71,8 @@ class CellType(ABC):
         parts: Sequence[str] = (),
     ) -> None:
         """NaN, a missing cell, passes here: where it is not allowed, reading has refused it."""
+        if parts and np.isnan(values.sum()):
+            self._require_whole_cells(values, models, locate, parts)
         low, high = self.bounds
         if np.fmin.reduce(values, axis=None) >= low and np.fmax.reduce(values, axis=None) <= high:
             return
@@ -88,7 +93,43 @@ class CellType(ABC):
         """Those that every model rules out."""
         if math.isnan(self.impossible):
             return np.arange(0)
-        suspects = np.flatnonzero(values[:, 0] == self.impossible)
+
+        def allow_nothing(cells: Floats) -> Mask:
+            return np.asarray((cells == self.impossible) | np.isnan(cells))
+
+        suspects = np.flatnonzero(allow_nothing(values[:, 0]))
         for column in values.T[1:]:
-            suspects = suspects[column[suspects] == self.impossible]
-        return suspects
+            suspects = suspects[allow_nothing(column[suspects])]
+        return np.asarray(suspects[~np.isnan(values[suspects]).all(axis=1)])
+
+    def require_shape(self, values: Floats, parts: Sequence[str]) -> None:
+        """Refuse cells that do not have the parts of this kind."""
+        return
+
+    def gaps(self, absent: Mask) -> Mask:
+        """Of the numbers that are `absent`, those that their cells cannot do without."""
+        return absent & ~absent.all(axis=-1, keepdims=True)
+
+    def refusal(
+        self, at: Mask, models: Sequence[str], locate: Callable[[int], str], part: str, fault: str
+    ) -> InvalidInputError:
+        """For the first cell that is marked in `at`, rows x models."""
+        row, column = divmod(int(at.argmax()), len(models))
+        return InvalidInputError(
+            f"{locate(row)}, column {models[column]!r}, {self.part_noun} {part!r} {fault}",
+            row=row + 1,
+            column=models[column],
+        )
+
+    def _require_whole_cells(
+        self,
+        values: Floats,
+        models: Sequence[str],
+        locate: Callable[[int], str],
+        parts: Sequence[str],
+    ) -> None:
+        gaps = self.gaps(np.isnan(values))
+        if (cells := np.asarray(gaps.any(axis=2))).any():
+            part = parts[int(gaps[np.unravel_index(cells.argmax(), cells.shape)].argmax())]
+            fault = "is missing, though the cell has other numbers. Give it, or none of them."
+            raise self.refusal(cells, models, locate, part, fault)

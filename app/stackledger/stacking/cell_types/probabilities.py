@@ -16,6 +16,7 @@ SUMS_TO_ONE = 1e-12
 class Probabilities(CellType):
     kind, working_scale, is_log, needs_outcomes = "probabilities", "probabilities", False, True
     has_parts, reduced_scale, part_noun = True, "density", "class"
+    reduces_by_outcome = True
 
     def pool(self, lines: Floats, weights: Floats) -> Floats:
         # Weights that sum to 1 only within rounding must not lift a certainty above it.
@@ -24,7 +25,7 @@ class Probabilities(CellType):
     def reference(self, values: Floats, y: Floats) -> Floats:
         return np.zeros(len(values))
 
-    def reduce(self, forecasts: Floats, y: Floats) -> Floats:
+    def reduce(self, forecasts: Floats, y: Floats, parts: Sequence[str] = ()) -> Floats:
         """The probability of the observed class."""
         # A pass over all the cells, in their order, is quicker than picking them out.
         return np.asarray(np.einsum("...ik,ik->...i", forecasts, indicators(y, forecasts)))

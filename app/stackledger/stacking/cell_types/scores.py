@@ -22,7 +22,7 @@ class Scores(CellType):
         return np.asarray(top + np.log(lines.sum(axis=0)))
 
     def reference(self, values: Floats, y: Floats) -> Floats:
-        top = values.max(axis=1)
+        top = np.fmax.reduce(values, axis=1)
         return np.where(top > -np.inf, top, 0.0)
 
 

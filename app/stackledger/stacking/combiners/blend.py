@@ -33,6 +33,10 @@ class Blend(RecordedCombiner):
     def needed_models(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(m for member in self._loaded for m in member.needed_models))
 
+    @property
+    def takes_missing(self) -> bool:
+        return all(member.takes_missing for member in self._loaded)
+
     def combine(self, data: Dataset) -> Floats:
         self.require_parts(data)
         lines = np.stack([member.combine(data).T for member in self._loaded], axis=-2)

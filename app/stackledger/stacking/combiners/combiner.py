@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
-from stackledger.stacking.arrays import Floats
+from stackledger.errors import InvalidInputError
+from stackledger.stacking.arrays import Forecast
 from stackledger.stacking.dataset import Dataset
 
 
@@ -34,12 +35,27 @@ class Combiner(ABC):
         """Of the covariates that it wants as `Labels`, and not as numbers."""
         return {}
 
+    @property
+    def takes_missing(self) -> bool:
+        """Whether it can do without some of its models' forecasts."""
+        return False
+
+    def require_able(self, data: Dataset) -> None:
+        """Refuse missing forecasts that it cannot do without, and do not say where they are."""
+        if data.present is None or self.takes_missing:
+            return
+        if not data.present[:, [model in self.needed_models for model in data.models]].all():
+            raise InvalidInputError(
+                "Some forecasts are missing, and this fit needs all of its models'. Give them, or "
+                "fit by method=stacking."
+            )
+
     def rows_outside(self, data: Dataset) -> dict[str, int]:
         """By attribute, the rows that lie outside the range or the levels that it saw."""
         return {}
 
     @abstractmethod
-    def combine(self, data: Dataset) -> Floats:
+    def combine(self, data: Dataset) -> Forecast:
         """One forecast for each row, on the working scale, which `data` is on too."""
 
     def stored(self) -> dict[str, Any]:

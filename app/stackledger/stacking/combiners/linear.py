@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from stackledger.stacking.arrays import Floats, Indices
+from stackledger.stacking.arrays import Floats, Forecast, Indices
+from stackledger.stacking.combiners.pooling import pool_rows, row_shares
 from stackledger.stacking.combiners.recorded import RecordedCombiner, columns_of
 from stackledger.stacking.dataset import Dataset, Labels
 from stackledger.stacking.parallel import parallel_map, row_blocks
@@ -30,6 +31,10 @@ class Stack(RecordedCombiner):
         vectors = [self.weights, *self.levels.values()]
         return tuple(model for model in self.weights if any(v.get(model) for v in vectors))
 
+    @property
+    def takes_missing(self) -> bool:
+        return True
+
     def by_rows(self, groups: Labels | None, n_rows: int) -> Iterator[tuple[Indices, Weights]]:
         """Each set of rows that shares a vector. A level that is new gets the pooled one."""
         if groups is None or not self.levels or not n_rows:
@@ -38,11 +43,21 @@ class Stack(RecordedCombiner):
         for level, rows in groups.rows_by_name().items():
             yield rows, self.levels.get(level, self.weights)
 
-    def combine(self, data: Dataset) -> Floats:
-        self.require_parts(data)
-        combined = np.empty((data.n_rows, *data.values.shape[2:]), order="F")
+    def weights_at(self, data: Dataset) -> Floats:
+        """Rows x models, in the order of `weights`, before any forecast is found missing."""
+        by_row = np.empty((data.n_rows, len(self.weights)))
         for rows, weights in self.by_rows(data.groups, data.n_rows):
-            combined[rows] = _pool(data, rows, *weighted_columns(weights, data.models))
+            by_row[rows] = [weights.get(model, 0.0) for model in self.weights]
+        return by_row
+
+    def combine(self, data: Dataset) -> Forecast:
+        self.require_parts(data)
+        if data.present is not None or data.cell_type.is_mixed:
+            combined = pool_rows(data, row_shares(data, [*self.weights], self.weights_at(data)))
+        else:
+            combined = np.empty((data.n_rows, *data.values.shape[2:]), order="F")
+            for rows, weights in self.by_rows(data.groups, data.n_rows):
+                combined[rows] = _pool(data, rows, *weighted_columns(weights, data.models))
         return combined + self.intercept if self.intercept else combined
 
 

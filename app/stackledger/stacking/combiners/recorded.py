@@ -20,22 +20,27 @@ class RecordedCombiner(Combiner):
     """A field that is empty is not stored."""
 
     parts: list[str] = field(default_factory=list)
-    """The classes. Data may have them in any order, and a forecast follows the data's."""
+    """The levels, or the classes. Data may have those in any order, which a forecast follows."""
     background: dict[str, Any] = field(default_factory=dict)
     """Each model's average cell, which stands in for it in a Shapley contribution."""
     selection: dict[str, Any] = field(default_factory=dict)
     """How `auto` came to it."""
 
     def recording(self, data: Dataset) -> Self:
-        """`data` is the stacking set."""
+        """`data` is the stacking set. A mixture holds new data to no number of draws."""
+        if data.cell_type.is_mixed:
+            return self
         return replace(self, parts=list(data.parts), background=average_cells(data))
 
     def require_parts(self, data: Dataset) -> None:
         if self.parts and sorted(self.parts) != sorted(data.parts):
             strays = sorted({*self.parts} ^ {*data.parts})
+            nouns, order = (
+                ("levels", "") if data.kind == "quantiles" else ("classes", ", in any order")
+            )
             raise InvalidInputError(
-                f"The fit is for the classes {listing(self.parts)}, and these values differ in "
-                f"{listing(strays)}. Give the fit's classes and no others, in any order."
+                f"The fit is for the {nouns} {listing(self.parts)}, and these values differ in "
+                f"{listing(strays)}. Give the fit's {nouns} and no others{order}."
             )
 
     def part_positions(self, data: Dataset) -> Indices:
@@ -64,6 +69,16 @@ def columns_of(needed: Collection[str], models: Sequence[str], which: str) -> In
 
 def average_cells(data: Dataset) -> dict[str, Any]:
     """Each model's mean cell; for log densities, the log of its mean density."""
+    if data.present is not None:
+        # A model that never forecasts has the average of the others, and so contributes nothing.
+        seen = data.present & (data.mass > 0)[:, None]
+        cells: dict[str, Any] = {}
+        for column in np.flatnonzero(seen.any(axis=0)):
+            cells |= average_cells(
+                data.take_models([data.models[column]]).only_rows(seen[:, column])
+            )
+        usual = np.mean([*cells.values()], axis=0).tolist()
+        return {model: cells.get(model, usual) for model in data.models}
     shares = data.mass / data.mass.sum()
     if not data.cell_type.is_log:
         return data.by_model((data.values.T @ shares).T)

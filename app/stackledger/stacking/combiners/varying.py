@@ -6,12 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy
 
-from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners.linear import weighted_columns
+from stackledger.stacking.arrays import Floats, Forecast
+from stackledger.stacking.combiners.pooling import pool_rows, row_shares
 from stackledger.stacking.combiners.recorded import RecordedCombiner
 from stackledger.stacking.covariates import Covariate
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.parallel import row_blocks
 
 
 @dataclass(frozen=True)
@@ -76,21 +75,13 @@ class VaryingStack(RecordedCombiner):
             for each in self._covariates
         }
 
-    def combine(self, data: Dataset) -> Floats:
+    def combine(self, data: Dataset) -> Forecast:
         self.require_parts(data)
-        needed = dict.fromkeys(self.needed_models, 1.0)
-        columns, ones = weighted_columns(needed, data.models)
-        weights = self.weights_at(data).T[[model in needed for model in self.weights]]
+        return pool_rows(data, row_shares(data, [*self.weights], self.weights_at(data)))
 
-        def pool(rows: slice) -> Floats:
-            # The pool takes one weight for each model, so the rows' weights go into the cells.
-            lines, shares = data.values.T[..., columns, rows], weights[:, rows]
-            with np.errstate(divide="ignore"):
-                lines = lines + np.log(shares) if data.cell_type.is_log else lines * shares
-            return data.cell_type.pool(lines, ones)
-
-        blocks = row_blocks(data.n_rows, len(columns))
-        return np.concatenate([pool(rows) for rows in blocks], axis=-1).T
+    @property
+    def takes_missing(self) -> bool:
+        return True
 
     @property
     def _covariates(self) -> list[Covariate]:

@@ -11,6 +11,7 @@ from pydantic import Field
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Seed
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
@@ -35,7 +36,9 @@ class Solution:
 
 
 class Method(OptionSet):
-    kinds: ClassVar[tuple[str, ...]] = ("scores", "predictions", "probabilities")
+    kinds: ClassVar[tuple[str, ...]] = tuple(
+        dict.fromkeys(each.kind for each in CELL_TYPES.values())
+    )
     learns: ClassVar[bool] = True
     """Whether the values have a say in the weights."""
     gives_weights: ClassVar[bool] = True

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Forecast
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import GroupedStack, Stack, equal_stack
 from stackledger.stacking.combiners.varying import VaryingStack
@@ -41,21 +41,22 @@ def predict(
 
 
 @serial_blas
-def forecast(combiner: Combiner, data: Dataset) -> Floats:
-    """Of any combiner, on the working scale. A cell that it has no use for may be NaN."""
+def forecast(combiner: Combiner, data: Dataset) -> Forecast:
+    """Of any combiner, on the working scale. A cell that it has no use for may be NaN, and
+    so may any where the data `has_missing`."""
     is_log = data.cell_type.is_log
     usable = data.values < np.inf if is_log else np.isfinite(data.values)
     stack = combiner if isinstance(combiner, Stack) else equal_stack(combiner.needed_models)
     if is_log:
         require_mixture(stack)
     rule = "a log density below +inf" if is_log else "a finite prediction"
-    require_usable(
-        stack,
-        data.models,
-        np.asarray(usable.all(axis=2)) if data.parts else usable,
-        data.groups,
-        rule,
-    )
+    if data.kind == "draws":
+        usable[..., 1:] |= np.isnan(data.values[..., 1:])
+    usable = np.asarray(usable.all(axis=2)) if data.parts else usable
+    if data.present is not None:
+        combiner.require_able(data)
+        usable |= ~data.present
+    require_usable(stack, data.models, usable, data.groups, rule)
     return combiner.combine(data)
 
 

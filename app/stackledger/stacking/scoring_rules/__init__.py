@@ -1,6 +1,14 @@
 """How forecasts are scored, by the `loss` that a fit names. The first of a kind is its default."""
 
-from stackledger.stacking.scoring_rules import classes, deviance, huber, log_score, pinball, squared
+from stackledger.stacking.scoring_rules import (
+    classes,
+    deviance,
+    huber,
+    interval_score,
+    log_score,
+    pinball,
+    squared,
+)
 from stackledger.stacking.scoring_rules.rule import ScoringRule
 
 SCORING_RULES: tuple[type[ScoringRule], ...] = (
@@ -13,4 +21,5 @@ SCORING_RULES: tuple[type[ScoringRule], ...] = (
     huber.Huber,
     classes.LogLoss,
     classes.Brier,
+    interval_score.IntervalScore,
 )

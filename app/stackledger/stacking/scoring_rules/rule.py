@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats, Mask
+from stackledger.stacking.arrays import Floats, Forecast, Mask
 from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.options import OptionSet
 from stackledger.stacking.parallel import row_blocks, sum_over_blocks
@@ -75,12 +75,18 @@ class ScoringRule(OptionSet):
     @abstractmethod
     def loss(self, y: Floats, fitted: Floats) -> Floats: ...
 
-    @abstractmethod
-    def slope(self, y: Floats, fitted: Floats) -> Floats: ...
+    def slope(self, y: Floats, fitted: Floats) -> Floats:
+        """A rule of a `Mixture` has none."""
+        raise NotImplementedError
 
-    @abstractmethod
     def curvature(self, y: Floats, fitted: Floats) -> Floats:
-        """The second derivative, or its expectation where that can be negative or undefined."""
+        """The second derivative, or its expectation where that can be negative or undefined.
+        Only `covariates` and the diagnostics of an optimum need it."""
+        raise NotImplementedError
+
+    def on(self, data: Dataset) -> "ScoringRule":
+        """With whatever `loss` and `slope` need to know of the data's parts."""
+        return self
 
     def score(self, y: Floats, combined: Floats) -> Floats:
         """What is reported for each row."""
@@ -104,13 +110,13 @@ class ScoringRule(OptionSet):
         """What to multiply a score by so that higher is better."""
         return 1.0 if self.better == "higher" else -1.0
 
-    def row_scores(self, data: Dataset, combined: Floats) -> Floats:
+    def row_scores(self, data: Dataset, combined: Forecast) -> Floats:
         """Each row's part of the total."""
-        return weighted(self.score(data.outcomes, combined), data.row_weights)
+        return weighted(self.on(data).score(data.outcomes, combined), data.row_weights)
 
     def model_totals(self, data: Dataset) -> Floats:
         def totals(rows: slice) -> Floats:
-            scores = self.score(data.outcomes[rows], data.forecasts[:, rows])
+            scores = self.on(data).score(data.outcomes[rows], data.forecasts[:, rows])
             if data.row_weights is None:
                 return np.asarray(scores.sum(axis=1))
             mass = data.row_weights[rows]
@@ -142,6 +148,7 @@ class ScoringRule(OptionSet):
                 f"The matrix holds {data.kind}, and the {self.label} is for {self.kind}. Use "
                 "options and a matrix of one kind."
             )
+        data.cell_type.require_shape(data.values, data.parts)
 
     def require_domain(self, data: Dataset) -> None:
         """Refuse a stacking set on which the loss is undefined, and say where."""

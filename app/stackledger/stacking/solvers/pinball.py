@@ -114,7 +114,7 @@ class PinballProblem:
         if nonnegative and total is not None:
             matrix = np.column_stack([matrix, scale / norms])
             cost, bounds = np.append(cost, -total), np.vstack([bounds, [-np.inf, np.inf]])
-        if (solution := _linear_programme(cost, matrix, limits, bounds, nonnegative)) is None:
+        if (solution := linear_programme(cost, matrix, limits, bounds, nonnegative)) is None:
             return None
         variables, multipliers = solution
         duals[undecided] = unit * variables.clip(*bounds.T)[: len(y)]
@@ -138,7 +138,7 @@ def _orthonormal_basis(lines: Floats, sizes: Floats, norms: Floats) -> Floats:
     return np.asarray(left[:, kept] / singular[kept] / norms[:, None])
 
 
-def _linear_programme(
+def linear_programme(
     cost: Floats, matrix: Floats, limits: Floats, bounds: Floats, at_most: bool
 ) -> tuple[Floats, Floats] | None:
     """The variables and the multipliers, with `matrix @ x` equal to `limits`, or `at_most` them."""

@@ -22,7 +22,7 @@ def renormalised(weights: Floats, present: Mask) -> Floats:
 
 def row_shares(data: Dataset, models: Sequence[str], weights: Floats) -> Floats:
     """From `weights`, rows x `models`, to those that apply to the data's own columns."""
-    has_weight = weights.any(axis=0)
+    has_weight = np.asarray(weights.any(axis=0))
     columns_of(
         [m for m, has in zip(models, has_weight, strict=True) if has], data.models, "with weight"
     )

@@ -1,10 +1,20 @@
 """Datasets for the tests, and short ways to fit them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
-from stackledger.stacking import Dataset, Labels, evaluate, fit, fit_and_diagnose, resolve_options
+from stackledger.stacking import (
+    Dataset,
+    Labels,
+    Mixture,
+    evaluate,
+    fit,
+    fit_and_diagnose,
+    resolve_options,
+)
 from tests.reference import DATA
 
 
@@ -55,6 +65,43 @@ def random_classes(seed, n_rows=120, n_models=5, n_classes=3):
     seen = truth + generator.normal(size=(n_rows, n_models, n_classes))
     y = (truth[:, 0] + generator.gumbel(size=(n_rows, n_classes))).argmax(axis=1)
     return softmax(seen * generator.uniform(0.5, 1.5, (n_models, 1)), axis=2), 1.0 * y
+
+
+LEVELS = np.array([0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95])
+
+
+def random_normals(seed, n_rows=120, n_models=5):
+    """Noisy views of the true mean, some too sure and some too unsure; and the outcomes."""
+    generator = np.random.default_rng(seed)
+    truth, shape = generator.normal(0, 2, (n_rows, 1)), (n_rows, n_models)
+    means = truth + generator.normal(size=shape) * generator.uniform(0.4, 1.2, n_models)
+    sds = generator.uniform(0.7, 1.6, n_models) * generator.uniform(0.8, 1.25, shape)
+    return np.stack([means, sds], axis=2), truth[:, 0] + generator.normal(size=n_rows)
+
+
+def distributions(kind, normals, y, n_draws=12, **columns):
+    """Those normal distributions, on the scale `kind`."""
+    means, sds = normals[..., :1], normals[..., 1:]
+    values, parts = normals, ("mean", "sd")
+    if kind == "quantiles":
+        values, parts = means + sds * ndtri(LEVELS), [repr(level) for level in LEVELS.tolist()]
+    elif kind == "draws":
+        noise = np.random.default_rng(1000).normal(size=(*normals.shape[:2], n_draws))
+        values, parts = means + sds * noise, [str(draw + 1) for draw in range(n_draws)]
+    return dataset(values, y=y, scale=kind, parts=parts, **columns)
+
+
+def with_missing(data, share=0.15, seed=0):
+    """Every row keeps a forecast."""
+    generator, values = np.random.default_rng(seed), data.values.copy(order="F")
+    absent = generator.random(values.shape[:2]) < share
+    absent[absent.all(axis=1), 0] = False
+    values[absent] = np.nan
+    return replace(data, values=values, has_missing=True)
+
+
+def cells_of(forecast):
+    return forecast.summary() if isinstance(forecast, Mixture) else forecast
 
 
 def classes(values, y, models=None, parts=None, **columns):

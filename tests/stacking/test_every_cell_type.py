@@ -7,7 +7,14 @@ import pytest
 
 from stackledger.errors import InvalidInputError
 from stackledger.stacking import CELL_TYPES, SCORING_RULES, Dataset, Options, Stack, fit
-from tests.stacking.cases import random_classes, random_predictions, random_scores
+from tests.stacking.cases import (
+    cells_of,
+    distributions,
+    random_classes,
+    random_normals,
+    random_predictions,
+    random_scores,
+)
 
 MODELS = ["m0", "m1", "m2", "m3", "m4"]
 WORKING = {
@@ -15,12 +22,18 @@ WORKING = {
     "predictions": random_predictions(4),
     "probabilities": random_classes(4),
 }
+PARTS = {"probabilities": "abc"}
+for kind in ("quantiles", "normal", "draws"):
+    made = distributions(kind, *random_normals(4))
+    # In order, draws are their own summary.
+    WORKING[kind] = np.sort(made.values) if kind == "draws" else made.values, made.y
+    PARTS[kind] = made.parts
 
 
 @pytest.fixture(params=CELL_TYPES.values(), ids=CELL_TYPES)
 def data(request):
     values, y = WORKING[request.param.kind]
-    cells, parts = request.param, "abc" if values.ndim == 3 else ()
+    cells, parts = request.param, PARTS.get(request.param.kind, ())
     return Dataset(MODELS, cells.from_working(values), y, scale=cells.scale, parts=parts)
 
 
@@ -46,7 +59,7 @@ def test_the_weights_are_those_of_the_working_scale(data):
 
 def test_a_pool_of_one_model_is_that_model(data):
     working = data.on_working_scale()
-    assert Stack({"m3": 1.0}).combine(working) == pytest.approx(working.values[:, 3])
+    assert cells_of(Stack({"m3": 1.0}).combine(working)) == pytest.approx(working.values[:, 3])
 
 
 def test_a_cell_out_of_bounds_is_refused_by_its_place(data):
@@ -56,6 +69,7 @@ def test_a_cell_out_of_bounds_is_refused_by_its_place(data):
 
 
 def test_the_guard_has_a_number_for_each_row_and_model(data):
+    data = data.reduced()
     signature = data.cell_type.signature(
         dict(zip(MODELS, data.forecasts, strict=True)), data.outcomes
     )

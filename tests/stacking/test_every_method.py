@@ -18,12 +18,15 @@ from stackledger.stacking import (
 from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.methods import METHODS
 from tests.stacking.cases import (
+    cells_of,
     classes,
     dataset,
+    distributions,
     fitted,
     labels,
     options_for,
     random_classes,
+    random_normals,
     random_predictions,
     random_scores,
     weights_of,
@@ -74,6 +77,7 @@ ON_PREDICTIONS = [
     {"by": "site", "intercept": True, "shrinkage": 5},
     {"covariates": ["x"], "shrinkage": 1},
     {"method": "meta"},
+    {"method": "median"},
     {"method": "auto"},
 ]
 ON_PROBABILITIES = [
@@ -87,7 +91,21 @@ ON_PROBABILITIES = [
     {"method": "meta", "learner": "boosting"},
     {"method": "auto"},
 ]
-BY_KIND = {"scores": ON_SCORES, "predictions": ON_PREDICTIONS, "probabilities": ON_PROBABILITIES}
+ON_DISTRIBUTIONS = [
+    {},
+    {"method": "equal"},
+    {"method": "best"},
+    {"method": "fixed", "weights": {"m0": 0.25, "m3": 0.75}},
+    {"method": "auto"},
+]
+BY_KIND = {
+    "scores": ON_SCORES,
+    "predictions": ON_PREDICTIONS,
+    "probabilities": ON_PROBABILITIES,
+    "quantiles": [*ON_DISTRIBUTIONS, {"method": "median"}],
+    "normal": [*ON_DISTRIBUTIONS, {"loss": "crps"}],
+    "draws": [*ON_DISTRIBUTIONS, {"by": "site", "shrinkage": 5}],
+}
 CASES = [(kind, asked) for kind, requests in BY_KIND.items() for asked in requests]
 SOLVED = [(kind, asked) for kind, asked in CASES if asked.get("method", "stacking") == "stacking"]
 UNPENALISED = [
@@ -96,6 +114,8 @@ UNPENALISED = [
 
 
 def data_of(kind):
+    if kind in ("quantiles", "normal", "draws"):
+        return distributions(kind, *random_normals(2, 60), groups=labels(np.arange(60) % 3))
     if kind == "probabilities":
         return classes(*random_classes(2, 60), groups=labels(np.arange(60) % 3))
     values, y = (random_scores(2, 60), None) if kind == "scores" else random_predictions(2, 60)
@@ -158,14 +178,14 @@ def test_a_combiner_gives_the_same_forecasts_after_storage(case):
     combiner = fitted(data, **requested).stack
     restored = load_combiner(json.loads(json.dumps(combiner.stored())))
     assert restored == combiner
-    assert (restored.combine(data) == combiner.combine(data)).all()
+    assert (cells_of(restored.combine(data)) == cells_of(combiner.combine(data))).all()
 
 
 def test_a_combiner_uses_only_the_models_that_it_says_it_needs(case):
     data, requested = case
     combiner = fitted(data, **requested).stack
     fewer = data.take_models(combiner.needed_models[::-1])
-    assert combiner.combine(fewer) == pytest.approx(combiner.combine(data))
+    assert cells_of(combiner.combine(fewer)) == pytest.approx(cells_of(combiner.combine(data)))
 
 
 def test_constraints_are_met(case):
@@ -176,7 +196,7 @@ def test_constraints_are_met(case):
         method not in ("stacking", "log_pool") or "covariates" in requested
     )
     assert bool(result.weights) != bool(result.why_no_weights)
-    if data.kind != "scores" and method in ("log_pool", "meta", "auto"):
+    if data.kind != "scores" and method in ("log_pool", "meta", "auto", "median"):
         return
     for weights in (result.weights, *(result.group_weights or {}).values()):
         assert list(weights) == MODELS
@@ -243,7 +263,7 @@ def test_duplicate_columns(case):
 @pytest.mark.parametrize("unit", [1e7, 1e-7])
 def test_the_unit_of_the_outcome_is_irrelevant(case, unit):
     data, requested = case
-    if data.parts:
+    if data.kind == "probabilities":
         return  # A class has no unit.
     if data.y is None:
         rescaled = replace(data, values=data.values - np.log(unit))

@@ -10,7 +10,7 @@ from tests.reference import ROOT
 
 PAGES = [
     ROOT / "docs" / f"{name}.md"
-    for name in ("methods", "combiners", "varying-weights", "candidates")
+    for name in ("methods", "combiners", "varying-weights", "candidates", "distributions")
 ]
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 

@@ -1,6 +1,7 @@
 """The mathematics of stacking, with no storage and no HTTP. See docs/methods.md."""
 
 from stackledger.stacking.analyses import resolve_analysis, run_analysis
+from stackledger.stacking.calibration import Calibration, calibration
 from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.mixture import Mixture
 from stackledger.stacking.classification import compare_measures, measures, reliability
@@ -24,6 +25,7 @@ __all__ = [
     "CELL_TYPES",
     "COMBINERS",
     "SCORING_RULES",
+    "Calibration",
     "Combiner",
     "Dataset",
     "Diagnostics",
@@ -36,6 +38,7 @@ __all__ = [
     "Recipe",
     "Stack",
     "blend_draws",
+    "calibration",
     "compare_measures",
     "draw_quantiles",
     "evaluate",

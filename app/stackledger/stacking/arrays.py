@@ -40,3 +40,11 @@ def evenly_spread(length: int, count: int) -> Indices:
         return np.arange(length)
     fractions = np.arange(count) * 0.6180339887498949 % 1
     return np.unique((fractions * length).astype(np.intp))
+
+
+def median_of_present(values: Floats, axis: int) -> Floats:
+    """NaN is passed over. `np.nanmedian` is many times slower on short lines."""
+    ordered = np.sort(np.moveaxis(values, axis, -1))
+    count = (~np.isnan(ordered)).sum(axis=-1, keepdims=True)
+    low, high = (np.take_along_axis(ordered, at, -1) for at in ((count - 1) // 2, count // 2))
+    return np.asarray((low + high)[..., 0] / 2)

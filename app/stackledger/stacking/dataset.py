@@ -166,6 +166,20 @@ class Dataset:
         absent = np.isnan(self.values[..., 0] if self.parts else self.values)
         return ~absent if absent.any() else None
 
+    @property
+    def missing(self) -> dict[str, int] | None:
+        """For each model, the rows with weight that it did not forecast. None if there are none."""
+        if self.present is None:
+            return None
+        counts = (~self.present[self.mass > 0]).sum(axis=0)
+        return dict(zip(self.models, counts.tolist(), strict=True))
+
+    def forecast_by(self, column: int) -> Self:
+        """With no weight on the rows that this model did not forecast."""
+        if self.present is None:
+            return self
+        return self.reweighted(self.present[:, column].astype(np.float64))
+
     def rows_without(self, models: Collection[str]) -> Indices:
         """Those in which none of `models` has a forecast."""
         if self.present is None:

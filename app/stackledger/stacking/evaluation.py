@@ -1,21 +1,26 @@
 """A stack's score on a test set, beside its alternatives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.conclusions import Conclusion
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Forecast
+from stackledger.stacking.calibration import Calibration, calibration
 from stackledger.stacking.classification import ReliabilityBin, compare_measures, reliability
 from stackledger.stacking.combiners.combiner import Combiner
-from stackledger.stacking.combiners.linear import Stack, equal_stack
+from stackledger.stacking.combiners.linear import Stack, alone, equal_stack
+from stackledger.stacking.combiners.median import Median
 from stackledger.stacking.dataset import Dataset
+from stackledger.stacking.diagnostics.report import Finding
+from stackledger.stacking.diagnostics.shared_misses import shared_misses
 from stackledger.stacking.paired import paired_difference
 from stackledger.stacking.parallel import parallel_map, serial_blas
-from stackledger.stacking.scoring_rules.rule import RULED_OUT, ScoringRule
+from stackledger.stacking.scoring_rules.absences import RULED_OUT
+from stackledger.stacking.scoring_rules.rule import ScoringRule
 from stackledger.stacking.verdict import conclude
 
 
@@ -35,13 +40,15 @@ class Comparison:
     """
 
     against: str
-    kind: Literal["model", "equal", "best", "pooled", "fit"]
+    kind: Literal["model", "equal", "best", "median", "pooled", "fit"]
     difference: float | None
     standard_error: float | None
     interval: tuple[float, float] | None
     capped: Difference | None = None
     metrics: dict[str, Difference] | None = None
     """For class probabilities: the same of each measure."""
+    n_rows: int | None = None
+    """For a model with missing forecasts: the rows that it has, to which the comparison keeps."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,10 @@ class Evaluation:
     impossible_rows: int
     metrics: dict[str, float] | None
     reliability: list[ReliabilityBin] | None
+    calibration: Calibration | None = None
+    findings: list[Finding] = field(default_factory=list)
+    missing: dict[str, int] | None = None
+    """For each model, the rows that it did not forecast."""
 
 
 @serial_blas
@@ -70,7 +81,7 @@ def evaluate(
     *,
     fit_models: tuple[str, ...],
     best_model: str | None,
-    rivals: Mapping[str, Floats] | None = None,
+    rivals: Mapping[str, Forecast] | None = None,
 ) -> Evaluation:
     """`rivals` has other stacks' log densities or predictions by name, which get the same rule.
 
@@ -79,31 +90,47 @@ def evaluate(
     test = test.on_working_scale()
     require_scorable(test, stack, rule)
     stacked = stack.combine(test)
-    ours, units = rule.row_scores(test, stacked), test.units
+    ours = rule.row_scores(test, stacked)
+    present = [model for model in fit_models if model in test.models]
     has_classes = test.kind == "probabilities"
-    column_of = {model: column for column, model in enumerate(test.models)}
-    present = [model for model in fit_models if model in column_of]
 
-    def against(column: Floats) -> tuple[float, Comparison]:
-        theirs, capped = rule.row_scores(test, column), None
-        if (ruled_out := np.isinf(theirs)).any() and np.isfinite(ours).all():
-            behind = ours - rule.sign * RULED_OUT * test.mass
+    def against(forecast: Forecast, rows: Dataset = test) -> tuple[float, Comparison]:
+        """`rows` is the test set, less the weight of any rows that `forecast` lacks."""
+        if not rows.n_counted_rows:
+            return 0.0, Comparison("", "model", None, None, None, n_rows=0)
+        own = ours if rows is test else np.where(rows.mass > 0, ours, 0.0)
+        theirs, capped = rule.row_scores(rows, forecast), None
+        if (ruled_out := np.isinf(theirs)).any() and np.isfinite(own).all():
+            behind = own - rule.sign * RULED_OUT * rows.mass
             capped = Difference(
-                *paired_difference(ours, np.where(ruled_out, behind, theirs), units)
+                *paired_difference(own, np.where(ruled_out, behind, theirs), rows.units)
             )
-        pair = paired_difference(ours, theirs, units)
-        metrics = compare_measures(test, stacked, column) if has_classes else {}
+        pair = paired_difference(own, theirs, rows.units)
+        metrics = compare_measures(rows, stacked, forecast) if has_classes else {}
         by_metric = {name: Difference(*each) for name, each in metrics.items()} or None
-        return float(theirs.sum()), Comparison("", "model", *pair, capped, by_metric)
+        n_rows = rows.n_counted_rows if rows.n_counted_rows < test.n_counted_rows else None
+        return float(theirs.sum()), Comparison("", "model", *pair, capped, by_metric, n_rows)
 
-    results = parallel_map(against, [test.values[:, column_of[model]] for model in present])
+    results = parallel_map(
+        lambda column: against(test.values[:, column], test.forecast_by(column)),
+        [test.models.index(model) for model in present],
+    )
     by_model = dict(zip(present, results, strict=True))
+    model_scores, missing = {model: total for model, (total, _) in by_model.items()}, None
+    if test.present is not None and (own := test.take_models(present)).present is not None:
+        model_scores, missing = own.by_model(rule.model_totals(own)), own.missing
     comparisons = [replace(pair, against=model) for model, (_, pair) in by_model.items()]
     if len(present) == len(fit_models):
         _, pair = against(equal_stack(fit_models).combine(test))
         comparisons.append(replace(pair, against="equal", kind="equal"))
     if best_model is not None and best_model in by_model:
-        comparisons.append(replace(by_model[best_model][1], against="best", kind="best"))
+        _, pair = by_model[best_model]
+        if pair.n_rows is not None:
+            _, pair = against(alone(best_model, present).combine(test))
+        comparisons.append(replace(pair, against="best", kind="best"))
+    if len(present) == len(fit_models) and test.kind == "quantiles":
+        _, pair = against(Median({}, models=present).combine(test))
+        comparisons.append(replace(pair, against="median", kind="median"))
     if stack.needed_attributes:
         pooled = Stack(stack.weights, getattr(stack, "intercept", None))
         comparisons.append(
@@ -115,8 +142,8 @@ def evaluate(
         score=float(ours.sum()),
         mean_score=float(ours.sum() / test.mass.sum()),
         n_rows=test.n_rows,
-        n_units=units.count,
-        model_scores={model: total for model, (total, _) in by_model.items()},
+        n_units=test.units.count,
+        model_scores=model_scores,
         comparisons=comparisons,
         conclusion=None,
         verdict="",
@@ -124,6 +151,9 @@ def evaluate(
         impossible_rows=int(np.isinf(ours).sum()),
         metrics=rule.metrics(test, stacked),
         reliability=reliability(test, stacked) if has_classes else None,
+        calibration=calibration(test, stacked),
+        findings=list(shared_misses(test, stacked, present)),
+        missing=missing,
     )
     conclusion, verdict = conclude(evaluation, rule.label, best_model)
     return replace(evaluation, conclusion=conclusion, verdict=verdict)
@@ -131,6 +161,12 @@ def evaluate(
 
 def require_scorable(test: Dataset, stack: Combiner, rule: ScoringRule) -> None:
     rule.require_kind(test)
+    stack.require_able(test)
+    if len(test.rows_without(stack.usable_models)):
+        raise InvalidInputError(
+            "In some rows of the test set, none of the fit's models has a forecast. Use a test "
+            "set without those rows."
+        )
     if stack.needed_attribute is not None and test.groups is None:
         raise InvalidInputError(
             f"The fit has weights per level of {stack.needed_attribute!r}. Use a test set with "

@@ -47,6 +47,9 @@ def explain(
 ) -> Explanation:
     """`data` needs no outcomes. A combiner that keeps no `background` needs `average_cells`."""
     data, players = data.on_working_scale(), sorted(combiner.needed_models)
+    if data.cell_type.is_mixed or data.present is not None:
+        cause = "a mixture is no sum" if data.cell_type.is_mixed else "some forecasts are missing"
+        raise InvalidInputError(f"There are no contributions, since {cause}. Leave `explain` out.")
     columns = columns_of(players, data.models, "that the fit uses")
     if not (background := background or combiner.background):
         raise InvalidInputError("This fit keeps no background. Give its models' average cells.")

@@ -79,7 +79,7 @@ class Fitted:
         self.objective = float(self.row_scores.sum())
         if np.isinf(self.objective):
             cells = data.reduced().on_working_scale().values
-            impossible = weighted(cells.max(axis=1), data.row_weights) == -np.inf
+            impossible = weighted(np.fmax.reduce(cells, axis=1), data.row_weights) == -np.inf
             if impossible.any():
                 raise impossible_row(data.describe_row(int(impossible.argmax())))
         self.fit = Fit(solution.combiner, self.objective, solution.certificate)

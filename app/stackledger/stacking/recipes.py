@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking.combiners.recorded import RecordedCombiner
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods import METHODS
+from stackledger.stacking.methods.auto import Auto
+from stackledger.stacking.methods.auto_pools import AutoPools
 from stackledger.stacking.methods.method import Method, Solution
 from stackledger.stacking.options import Option, choose, options_in, refuse_ignored, request_model
 from stackledger.stacking.scoring_rules import SCORING_RULES
@@ -50,7 +53,7 @@ class Recipe:
         return replace(self, method=self.method.pooled())
 
     def solve(self, data: Dataset) -> Solution:
-        solution = self.method.solve(data, self.rule)
+        solution = self._method_for(data).solve(data, self.rule)
         combiner = solution.combiner
         # Weights alone say all there is to say about a weighted sum of single numbers.
         if isinstance(combiner, RecordedCombiner) and (data.parts or not self.method.gives_weights):
@@ -59,6 +62,18 @@ class Recipe:
 
     def seconds(self, data: Dataset) -> float:
         return self.method.seconds(data, self.rule)
+
+    def _method_for(self, data: Dataset) -> Method:
+        if data.present is None:
+            return self.method
+        data.require_forecasts(data.models)
+        method = AutoPools(seed=self.method.seed) if isinstance(self.method, Auto) else self.method
+        if not method.takes_missing:
+            raise InvalidInputError(
+                f"method={method.name} needs every forecast, and some are missing. Use "
+                "method=stacking or method=auto, which renormalise over the models present."
+            )
+        return method
 
 
 def methods_for(kind: str) -> dict[str, type[Method]]:

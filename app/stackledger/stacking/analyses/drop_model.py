@@ -65,8 +65,11 @@ def _without(data: Dataset, recipe: Recipe, whole: Fit, dropped: str) -> Without
     others = [model for model in data.models if model != dropped]
     if not others:
         return WithoutModel(reason="It is the only model.")
-    # An optimum that does not use the model is also the optimum without it.
-    is_unused = recipe.method.terms and dropped not in whole.stack.needed_models
+    # An optimum that does not use the model is also the optimum without it, unless that model
+    # stands in for others that are missing.
+    is_unused = (
+        recipe.method.terms and data.present is None and dropped not in whole.stack.needed_models
+    )
     try:
         refit = whole if is_unused else fit(data.take_models(others), recipe)
     except InvalidInputError as error:

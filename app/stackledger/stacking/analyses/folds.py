@@ -72,13 +72,14 @@ class FoldedAnalysis(Analysis):
         fold_of_row = balanced_folds(data, len(records), self.seed)
 
         def held_out_scores(contender: int) -> Floats | None:
-            combined = np.empty(data.forecasts.shape[1:])
+            scores = np.empty(data.n_rows)
             for fold, stacks in enumerate(records):
                 if stacks[contender] is None:
                     return None
                 rows = np.flatnonzero(fold_of_row == fold)
-                combined[rows] = load_combiner(stacks[contender]).combine(data.take_rows(rows))
-            return recipe.rule.row_scores(data, combined)
+                held, stack = data.take_rows(rows), load_combiner(stacks[contender])
+                scores[rows] = recipe.rule.row_scores(held, stack.combine(held))
+            return scores
 
         return held_out_scores
 

@@ -89,9 +89,10 @@ def _suspects(fitted: Fitted, count: int) -> Indices:
         return screen(Surface(fitted), count)[0]
     # These methods go by totals, which a unit sways where a contender differs from the stack.
     sway = np.zeros(data.units.count)
-    for column in data.forecasts:
+    for column, forecast in enumerate(data.forecasts):
         with np.errstate(invalid="ignore"):
-            gaps = data.units.sums(fitted.rule.row_scores(data, column) - fitted.row_scores)
+            gaps = fitted.rule.row_scores(data, forecast) - fitted.row_scores
+            gaps = data.units.sums(np.where(data.forecast_by(column).mass > 0, gaps, 0.0))
             lead = max(abs(float(gaps[np.isfinite(gaps)].sum())), 1.0)
         sway = np.fmax(sway, np.abs(gaps) / lead)
     return largest(sway, count)

@@ -53,6 +53,10 @@ class TotalProfile(FoldedAnalysis):
         return super().under(recipe, n_rows).model_copy(update={"totals": sorted({*self.totals})})
 
     def workload(self, data: Dataset, recipe: Recipe) -> tuple[int, float]:
+        if data.present is not None:
+            raise InvalidInputError(
+                "Some forecasts are missing, so the weights must sum to 1. Use `cross_validation`."
+            )
         fits = 2 if recipe.rule.is_quadratic else len(self.totals)
         return self.n_folds(data), fits * recipe.seconds(data)
 

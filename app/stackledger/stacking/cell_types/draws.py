@@ -42,6 +42,9 @@ class Draws(Distributions):
         places = places.reshape(len(cells), len(levels)).clip(max=points.shape[1] - 1)
         return np.take_along_axis(points, places, axis=1)
 
+    def resolution(self, cells: Floats, shares: Floats) -> Floats:
+        return np.asarray(1 / (1 + 1 / (shares**2 / counts(cells)).sum(axis=1)))
+
     def summary(self, cells: Floats, shares: Floats) -> Floats:
         return self.quantiles(cells, shares, (np.arange(cells.shape[2]) + 0.5) / cells.shape[2])
 

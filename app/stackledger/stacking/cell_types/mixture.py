@@ -30,6 +30,10 @@ class Distributions(Predictions):
     def quantiles(self, cells: Floats, shares: Floats, levels: Floats) -> Floats:
         """Rows x levels."""
 
+    def resolution(self, cells: Floats, shares: Floats) -> Floats:
+        """For each row, the probability within which the mixture cannot place an outcome."""
+        return np.zeros(len(cells))
+
     @abstractmethod
     def summary(self, cells: Floats, shares: Floats) -> Floats:
         """Rows x parts: the one cell that is most like the mixture."""

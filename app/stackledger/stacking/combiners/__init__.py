@@ -11,6 +11,7 @@ from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.group_intercepts import GroupedStackWithIntercepts
 from stackledger.stacking.combiners.linear import GroupedStack, Stack
 from stackledger.stacking.combiners.log_linear import Logistic, LogPool
+from stackledger.stacking.combiners.median import Median
 from stackledger.stacking.combiners.recorded import RecordedCombiner
 from stackledger.stacking.combiners.varying import VaryingStack
 
@@ -25,6 +26,7 @@ COMBINERS: dict[str, type[RecordedCombiner]] = {
         Logistic,
         Boosted,
         Blend,
+        Median,
     )
 }
 

@@ -21,6 +21,11 @@ class Combiner(ABC):
     def needed_models(self) -> tuple[str, ...]: ...
 
     @property
+    def usable_models(self) -> tuple[str, ...]:
+        """Those too that have no weight, and stand in where all the needed ones are missing."""
+        return tuple(self.weights) or self.needed_models
+
+    @property
     def needed_attribute(self) -> str | None:
         """The one whose labels it wants as the data's `groups`."""
         return None

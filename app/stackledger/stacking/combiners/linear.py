@@ -86,6 +86,11 @@ def equal_stack(models: Sequence[str]) -> Stack:
     return Stack({model: 1 / len(models) for model in models})
 
 
+def alone(model: str, models: Sequence[str]) -> Stack:
+    """Where that model has no forecast, the others that have one share equally."""
+    return Stack({each: float(each == model) for each in models})
+
+
 def weighted_columns(weights: Mapping[str, float], models: Sequence[str]) -> tuple[Indices, Floats]:
     """The columns of the models that have weight, and those weights."""
     needed = {model: weight for model, weight in weights.items() if weight}

@@ -30,21 +30,25 @@ def fit_and_diagnose(data: Dataset, options: Recipe | BaseModel) -> tuple[Fit, D
     totals = baselines(fitted)
     best = recipe.rule.best_column(data, np.array(list(totals.models.values())))
     copies = identical_columns(data.values, data.row_weights)
+    by_unit, per_record = contributions(fitted, best)
     report = Diagnostics(
         baselines=totals,
         best_model=data.models[best],
         n_units=data.units.count,
-        contributions=contributions(fitted, best),
+        contributions=by_unit,
+        contributions_per_record=per_record,
+        missing=data.missing,
         identical=[[data.models[column] for column in columns] for columns in copies],
         scale_gap=scale_gap(data),
         negative_predictions=_negative_predictions(fitted),
         importance=importance(fitted),
     )
-    if (terms := pooled.method.terms) and not data.parts:
+    terms = pooled.method.terms if data.present is None else None
+    if terms and not data.parts:
         report = _with_optimum(report, fitted if pooled == recipe else Fitted(data, pooled))
-    elif terms and recipe.rule.name == "log":  # It is the optimum of the observed class's scores.
+    elif terms and recipe.rule.name == "log":  # It is the optimum of the outcomes' log densities.
         scores = resolve_options("scores", data.models, prior=terms.prior)
-        report = _with_optimum(report, Fitted(data.reduced(), scores))
+        report = _with_optimum(report, Fitted(recipe.rule.linearised(data)[0], scores))
     return fitted.fit, replace(report, findings=findings(fitted, report))
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackledger.schemas.common import Number
-from stackledger.stacking.arrays import Floats, largest
-from stackledger.stacking.combiners.linear import equal_stack
-from stackledger.stacking.dataset import Units
+from stackledger.stacking.arrays import Floats, Forecast, largest
+from stackledger.stacking.combiners.linear import alone, equal_stack
+from stackledger.stacking.dataset import Dataset, Units
 from stackledger.stacking.fitting import Fitted
 
 BINS = 40
@@ -51,18 +51,36 @@ def baselines(fitted: Fitted) -> Baselines:
     return Baselines(fitted.objective, equal, data.by_model(totals))
 
 
-def contributions(fitted: Fitted, best: int) -> Contributions:
-    data = fitted.data
+def best_forecast(data: Dataset, column: int) -> Forecast:
+    """That model's, with equal weights on the others where it has none."""
+    if data.present is None:
+        return data.values[:, column]
+    return alone(data.models[column], data.models).combine(data)
+
+
+def contributions(fitted: Fitted, best: int) -> tuple[Contributions, Contributions | None]:
+    """For each unit; and, where their numbers of records differ, for each of a unit's records."""
+    data, units = fitted.data, fitted.data.units
     with np.errstate(invalid="ignore"):
-        theirs = fitted.rule.row_scores(data, data.values[:, best])
-        differences = data.units.sums(fitted.row_scores - theirs)
+        theirs = fitted.rule.row_scores(data, best_forecast(data, best))
+        differences = units.sums(fitted.row_scores - theirs)
+    by_unit = _summary(data.models[best], differences, units)
+    if data.record_counts is None and units.are_rows:
+        return by_unit, None
+    counts = np.ones(data.n_rows) if data.record_counts is None else data.record_counts.clip(1)
+    if not np.ptp(units.sums(counts * (data.mass > 0))):
+        return by_unit, None
+    return by_unit, _summary(by_unit.against, differences / units.sums(counts * data.mass), units)
+
+
+def _summary(against: str, differences: Floats, units: Units) -> Contributions:
     is_finite = np.isfinite(differences)
     finite = differences if is_finite.all() else differences[is_finite]
     return Contributions(
-        data.models[best],
+        against,
         *_histogram(finite),
         not_finite=len(differences) - len(finite),
-        largest=_largest(differences, data.units),
+        largest=_largest(differences, units),
     )
 
 

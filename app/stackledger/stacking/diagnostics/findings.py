@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
 from stackledger.stacking.diagnostics.report import Diagnostics, Finding
+from stackledger.stacking.diagnostics.shared_misses import shared_misses
 from stackledger.stacking.diagnostics.sign import likeness
 from stackledger.stacking.diagnostics.wrong_scale import LOOKS_LIKE, describe_gap
 from stackledger.stacking.fitting import Fitted
@@ -18,7 +20,7 @@ FEWEST_UNITS_PER_MODEL = 5
 
 
 def findings(fitted: Fitted, report: Diagnostics) -> list[Finding]:
-    checks = (_scale, _impossible, _negative, _ties, _near_ties, _zeros, _sample)
+    checks = (_scale, _impossible, _misses, _missing, _negative, _ties, _near_ties, _zeros, _sample)
     return [finding for check in checks for finding in check(fitted, report)]
 
 
@@ -51,6 +53,30 @@ def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             f"{data.describe_row(rows[0])}, so its total is infinite. With each zero counted as "
             "1e-15 it is the best single model, and the one to beat.",
         )
+
+
+def _misses(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    return shared_misses(fitted.data, fitted.combined, fitted.data.models)
+
+
+def _missing(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    if not report.missing or not (count := sum(report.missing.values())):
+        return
+    n_rows, (model, most) = (
+        fitted.data.n_counted_rows,
+        max(report.missing.items(), key=itemgetter(1)),
+    )
+    is_searched = fitted.recipe.method.terms and not fitted.fit.certificate
+    yield Finding(
+        "missing-forecasts",
+        f"{count:,} of {n_rows * len(report.missing):,} forecasts are missing, most of all those "
+        f"of {model!r} ({most:,} of {n_rows:,}), so each row combines the models that are present"
+        + (
+            "; the weights come from a local search, and have no certificate."
+            if is_searched
+            else "."
+        ),
+    )
 
 
 def _negative(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:

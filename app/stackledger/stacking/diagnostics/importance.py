@@ -25,7 +25,7 @@ class Importance:
 def importance(fitted: Fitted) -> Importance | None:
     """None too where even a few rows would cost more than the fit."""
     data, combiner = fitted.data, fitted.solution.combiner
-    if combiner.weights or not isinstance(combiner, RecordedCombiner):
+    if combiner.weights or data.present is not None or not isinstance(combiner, RecordedCombiner):
         return None
     if (cost := cells_per_row(combiner, data)) * FEWEST_ROWS > MOST_CELLS:
         return None

@@ -31,6 +31,8 @@ class Diagnostics:
     scale_gap: ScaleGap | None
     negative_predictions: int | None
     importance: Importance | None = None
+    contributions_per_record: Contributions | None = None
+    missing: dict[str, int] | None = None
     unique: bool | None = None
     on_boundary: bool | None = None
     rank: int | None = None

@@ -49,7 +49,11 @@ class ScaleGap:
 
 
 def scale_gap(data: Dataset) -> ScaleGap | None:
-    if not data.cell_type.is_log or len(data.models) < 2 or data.units.count < FEWEST_UNITS:
+    if not data.cell_type.is_log or len(data.models) < 2:
+        return None
+    if data.present is not None:
+        data = data.only_rows(np.asarray(data.present.all(axis=1)))
+    if data.units.count < FEWEST_UNITS:
         return None
     scores, records = _unit_scores(data)
     top = scores.max(axis=0)

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from stackledger.stacking.arrays import Floats, evenly_spread
+from stackledger.stacking.arrays import Floats, evenly_spread, median_of_present
 from stackledger.stacking.dataset import Dataset
 
 Likeness = Literal["probabilities", "losses", "unclear"]
@@ -33,6 +33,8 @@ def likeness(data: Dataset) -> Likeness | None:
     rows = evenly_spread(data.n_counted_rows, SAMPLED_ROWS)
     rows = rows if data.row_weights is None else np.flatnonzero(data.row_weights)[rows]
     cells = data.values[rows]
+    if data.present is not None:
+        cells = np.where(data.present[rows], cells, median_of_present(cells, axis=1)[:, None])
     share = float((cells >= 0).mean())
     if share < MANY or cells.max() <= 0 or np.isinf(cells).any():
         return None

@@ -2,6 +2,7 @@
 
 from stackledger.stacking.methods import (
     auto,
+    auto_pools,
     baselines,
     class_stacking,
     declared,
@@ -21,6 +22,7 @@ METHODS: tuple[type[Method], ...] = (
     distribution_stacking.StackedDistributions,
     baselines.Equal,
     baselines.Best,
+    baselines.MedianOfModels,
     declared.Fixed,
     pseudo_bma.PseudoBma,
     pseudo_bma.PseudoBmaPlus,
@@ -29,5 +31,6 @@ METHODS: tuple[type[Method], ...] = (
     meta.Meta,
     auto.AutoScores,
     auto.AutoPredictions,
+    auto_pools.AutoPools,
 )
 DECLARED_METHODS = [method.name for method in METHODS if issubclass(method, DeclaredMethod)]

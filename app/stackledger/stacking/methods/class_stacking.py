@@ -1,5 +1,7 @@
 """The linear pool of class probabilities."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from stackledger.stacking.methods.stacking import Stacking
@@ -7,7 +9,7 @@ from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
 
 
 class StackedProbabilities(Stacking):
-    kinds = ("probabilities",)
+    kinds: ClassVar[tuple[str, ...]] = ("probabilities",)
 
     prior: float = Field(
         default=1.0, ge=1, le=1e15, description="Dirichlet alpha. Above 1 shrinks toward equality."

@@ -11,6 +11,8 @@ from stackledger.stacking.arrays import Floats, Indices, Mask
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import identical_columns, share_equally
+from stackledger.stacking.methods.method import Solution
+from stackledger.stacking.methods.optimum import optimise
 from stackledger.stacking.resampling import representative_rows
 from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
 from stackledger.stacking.solvers.certificate import Certificate
@@ -24,10 +26,11 @@ class Pooled:
     """The fit to all rows. It drops the solver's arrays, so that the levels can take the memory."""
 
     def __init__(self, data: Dataset, rule: ScoringRule, terms: Terms) -> None:
-        optimum = rule.solve(data, terms)
+        solution = optimise(data, rule, terms)
+        assert isinstance(solution.combiner, Stack)
         self.data, self.rule, self.terms = data, rule, terms
-        self.weights, self.certificate = optimum.weights, optimum.certificate
-        self.stack = Stack(data.by_model(optimum.weights), optimum.intercept)
+        self.weights, self.certificate = solution.weights, solution.certificate
+        self.stack = solution.combiner
         self.mass = float(data.mass.sum())
 
     @cached_property
@@ -56,7 +59,7 @@ class Level(ABC):
     rows: Indices
 
     @abstractmethod
-    def solve(self, pooled: Pooled, shrinkage: float) -> tuple[Stack, Certificate]: ...
+    def solve(self, pooled: Pooled, shrinkage: float) -> tuple[Stack, Certificate | None]: ...
 
     @abstractmethod
     def held_out_gains(self, pooled: Pooled, held: Mask, shrinkages: Floats) -> Iterator[float]:
@@ -113,3 +116,26 @@ class AnchoredLevel(Level):
             if shrinkage < np.inf and not held.all():
                 stack = training.solve(pooled, shrinkage)[0]
             yield rule.sign * float(rule.row_scores(test, stack.combine(test)).sum())
+
+
+class AveragedLevel(Level):
+    """Where no extra rows can be imagined: the mean of its own optimum, which is what is certified,
+    and the pooled weights, counted as its rows and as `shrinkage` rows."""
+
+    def solve(self, pooled: Pooled, shrinkage: float) -> tuple[Stack, Certificate | None]:
+        own = self._own(pooled)
+        return self._shrunk(own.weights, pooled, shrinkage), own.certificate
+
+    def held_out_gains(self, pooled: Pooled, held: Mask, shrinkages: Floats) -> Iterator[float]:
+        training, test = replace(self, rows=self.rows[~held]), self.data.take_rows(self.rows[held])
+        rule, own = pooled.rule, None if held.all() else training._own(pooled).weights
+        for shrinkage in shrinkages:
+            stack = pooled.stack if own is None else training._shrunk(own, pooled, shrinkage)
+            yield rule.sign * float(rule.row_scores(test, stack.combine(test)).sum())
+
+    def _own(self, pooled: Pooled) -> Solution:
+        return optimise(self.data.take_rows(self.rows), pooled.rule, replace(pooled.terms, prior=1))
+
+    def _shrunk(self, own: Floats, pooled: Pooled, shrinkage: float) -> Stack:
+        share = 1 / (1 + shrinkage / self.data.mass[self.rows].sum())
+        return Stack(self.data.by_model(share * own + (1 - share) * pooled.weights))

@@ -43,6 +43,8 @@ class Method(OptionSet):
     """Whether the values have a say in the weights."""
     gives_weights: ClassVar[bool] = True
     """Whether every fit is sure to be a linear pool."""
+    takes_missing: ClassVar[bool] = False
+    """Whether it can fit a matrix with missing forecasts."""
 
     seed: Seed = Field(default=0, description="The seed of whatever is random.")
 
@@ -113,7 +115,7 @@ class Method(OptionSet):
 class DeclaredMethod(Method):
     """The caller gives the weights, so it can do without a matrix."""
 
-    learns = False
+    learns, takes_missing = False, True
 
     @abstractmethod
     def declare(self) -> dict[str, float]: ...

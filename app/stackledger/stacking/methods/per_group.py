@@ -10,7 +10,13 @@ from stackledger.stacking.arrays import Indices
 from stackledger.stacking.combiners.group_intercepts import GroupedStackWithIntercepts
 from stackledger.stacking.combiners.linear import GroupedStack
 from stackledger.stacking.dataset import Dataset
-from stackledger.stacking.methods.levels import AnchoredLevel, Level, MixtureLevel, Pooled
+from stackledger.stacking.methods.levels import (
+    AnchoredLevel,
+    AveragedLevel,
+    Level,
+    MixtureLevel,
+    Pooled,
+)
 from stackledger.stacking.methods.method import Solution
 from stackledger.stacking.resampling import deal_folds
 from stackledger.stacking.scoring_rules.rule import SMALL_LOSS, ScoringRule, Terms
@@ -56,11 +62,16 @@ def _levels(data: Dataset, by: str) -> dict[str, Indices]:
 
 
 def _level(data: Dataset, rows: Indices) -> Level:
+    if data.present is not None or (data.parts and data.kind != "probabilities"):
+        return AveragedLevel(data, rows)
     return (AnchoredLevel if data.cell_type.needs_outcomes else MixtureLevel)(data, rows)
 
 
-def _joint(parts: list[Certificate]) -> Certificate:
+def _joint(certificates: list[Certificate | None]) -> Certificate | None:
     """Gaps in the objective add up. Residuals are relative, so the worst one speaks for all."""
+    parts = [each for each in certificates if each]
+    if len(parts) < len(certificates):
+        return None
     iterations = sum(part.iterations for part in parts)
     if parts[0].kind == "kkt_residual":
         return replace(max(parts, key=lambda part: part.gap), iterations=iterations)

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from stackledger.errors import InvalidInputError, NotCertifiedError
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import identical_columns, share_equally
 from stackledger.stacking.methods import per_group, varying
 from stackledger.stacking.methods.method import Method, Solution
+from stackledger.stacking.methods.optimum import optimise
 from stackledger.stacking.options import choose
 from stackledger.stacking.scoring_rules.log_score import LogScore
 from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
@@ -23,7 +23,7 @@ Total = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class Stacking(Method):
-    name = "stacking"
+    name, takes_missing = "stacking", True
 
     by: str | None = Field(
         default=None, min_length=1, description="An attribute: weights for each of its levels."
@@ -75,7 +75,7 @@ class Stacking(Method):
                 return per_group.solve(data, rule, terms, self.by, shrinkage, self.seed)
             if self.covariates:
                 return varying.solve(data, rule, terms, self.covariates, shrinkage, self.seed)
-            optimum = rule.solve(data, terms)
+            return optimise(data, rule, terms)
         except InvalidInputError:
             raise
         except (ValueError, OverflowError) as error:  # How NumPy and SciPy report an overflow.
@@ -83,12 +83,12 @@ class Stacking(Method):
                 "The values are too large or too small to compute with. Rescale y, the predictions "
                 "and any row weights to be nearer 1."
             ) from error
-        stack = Stack(data.by_model(optimum.weights), optimum.intercept)
-        return Solution(stack, optimum.certificate, optimum)
 
     def seconds(self, data: Dataset, rule: ScoringRule) -> float:
         fixed, per_cell = rule.seconds
         pooled = fixed + per_cell * data.values.size * (1 + len(data.models) / 200)
+        if data.present is not None:
+            fixed, pooled = 0.03, 0.03 + 4e-7 * data.values.size
         if self.covariates:
             fits = varying.FOLDS * len(varying.SHRINKAGES) if self.shrinkage is None else 2
             return varying.FOLDS * pooled + fits * (3e-3 + 6e-7 * data.values.size)
@@ -112,7 +112,7 @@ class StackedScores(Stacking):
 
     def refitter(self, data: Dataset, rule: ScoringRule) -> Callable[[Floats], Floats]:
         """Without a prior, all refits share the densities and start from the optimum."""
-        if self.prior != 1:
+        if self.prior != 1 or data.present is not None:
             return super().refitter(data, rule)
         optimum, mass = LogScore().solve(data, self.terms), data.row_weights
         problem = Reweightings(optimum.densities.relative, optimum.weights)
@@ -120,7 +120,8 @@ class StackedScores(Stacking):
         return lambda f: share_equally(problem.solve(f if mass is None else f * mass), copies)
 
     def refits_at_once(self, data: Dataset) -> bool:
-        return self.prior == 1 and Reweightings.is_batched(*data.values.T.shape)
+        is_plain = self.prior == 1 and data.present is None
+        return is_plain and Reweightings.is_batched(*data.values.T.shape)
 
 
 class StackedPredictions(Stacking):

@@ -10,6 +10,7 @@ from dataclasses import asdict
 import numpy as np
 import scipy
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.combiners.varying import VaryingStack
@@ -39,6 +40,10 @@ def solve(
     seed: int,
 ) -> Solution:
     data = data.only_rows(data.mass > 0)
+    if data.present is not None:
+        raise InvalidInputError(
+            "`covariates` needs every forecast, and some are missing. Use `by`, or leave it out."
+        )
     covariates = [Covariate.seen_in(data, name) for name in names]
     optimum = rule.solve(data, terms)
     pooled, row_weight = optimum.weights, float(data.mass.mean())

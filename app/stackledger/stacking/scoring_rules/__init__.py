@@ -6,6 +6,7 @@ from stackledger.stacking.scoring_rules import (
     huber,
     interval_score,
     log_score,
+    mixtures,
     pinball,
     squared,
 )
@@ -22,4 +23,7 @@ SCORING_RULES: tuple[type[ScoringRule], ...] = (
     classes.LogLoss,
     classes.Brier,
     interval_score.IntervalScore,
+    mixtures.NormalLogLoss,
+    mixtures.NormalCrps,
+    mixtures.DrawsCrps,
 )

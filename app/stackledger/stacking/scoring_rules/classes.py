@@ -37,8 +37,11 @@ class ClassRule(ScoringRule):
 class LogLoss(ClassRule):
     name, label, seconds = "log", "log loss", (5e-4, 6e-9)
 
+    def linearised(self, data: Dataset) -> tuple[Dataset, ScoringRule]:
+        return data.reduced().on_working_scale(), LogScore()
+
     def solve(self, data: Dataset, terms: Terms) -> Optimum:
-        found = LogScore().solve(data.reduced().on_working_scale(), terms)
+        found = LogScore().solve(self.linearised(data)[0], terms)
         return Optimum(found.weights, found.certificate, found.gradient, None)
 
     def loss(self, y: Floats, fitted: Floats) -> Floats:
@@ -54,7 +57,7 @@ class LogLoss(ClassRule):
         return SMALL_LOSS
 
     def best_column(self, data: Dataset, totals: Floats) -> int:
-        return LogScore().best_column(data.reduced().on_working_scale(), -totals)
+        return LogScore().best_column(self.linearised(data)[0], -totals)
 
 
 class Brier(ClassRule):

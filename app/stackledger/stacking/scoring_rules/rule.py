@@ -12,13 +12,12 @@ from stackledger.stacking.arrays import Floats, Forecast, Mask
 from stackledger.stacking.dataset import Dataset, weighted
 from stackledger.stacking.options import OptionSet
 from stackledger.stacking.parallel import row_blocks, sum_over_blocks
+from stackledger.stacking.scoring_rules.absences import capped, completed
 from stackledger.stacking.solvers.certificate import Certificate
 from stackledger.stacking.solvers.constraints import CONSTRAINTS, Constraint
 
 # In log-score units: a likelihood ratio of 0.9.
 SMALL_LOSS = 0.1
-# What a probability of zero costs where an infinite total would decide nothing: that of 1e-15.
-RULED_OUT = -math.log(1e-15)
 
 
 @dataclass(frozen=True)
@@ -81,12 +80,16 @@ class ScoringRule(OptionSet):
 
     def curvature(self, y: Floats, fitted: Floats) -> Floats:
         """The second derivative, or its expectation where that can be negative or undefined.
-        Only `covariates` and the diagnostics of an optimum need it."""
+        Only the diagnostics of an optimum need it, and those are for cells of one number."""
         raise NotImplementedError
 
     def on(self, data: Dataset) -> "ScoringRule":
         """With whatever `loss` and `slope` need to know of the data's parts."""
         return self
+
+    def linearised(self, data: Dataset) -> tuple[Dataset, "ScoringRule"]:
+        """The simplest problem with the same best weights, whose cells pool into cells."""
+        return data, self.on(data)
 
     def score(self, y: Floats, combined: Floats) -> Floats:
         """What is reported for each row."""
@@ -114,9 +117,18 @@ class ScoringRule(OptionSet):
         """Each row's part of the total."""
         return weighted(self.on(data).score(data.outcomes, combined), data.row_weights)
 
+    def model_scores(self, data: Dataset, rows: slice) -> Floats:
+        """Models x rows, without the rows' weights."""
+        return self.on(data).score(data.outcomes[rows], data.forecasts[:, rows])
+
     def model_totals(self, data: Dataset) -> Floats:
+        """Over all rows. See `completed` for those that a model did not forecast."""
+        if data.present is not None:
+            gains = completed(self._gains(data), data.mass)
+            return np.asarray(self.sign * weighted(gains, data.row_weights).sum(axis=1))
+
         def totals(rows: slice) -> Floats:
-            scores = self.on(data).score(data.outcomes[rows], data.forecasts[:, rows])
+            scores = self.model_scores(data, rows)
             if data.row_weights is None:
                 return np.asarray(scores.sum(axis=1))
             mass = data.row_weights[rows]
@@ -127,20 +139,25 @@ class ScoringRule(OptionSet):
     def best_column(self, data: Dataset, totals: Floats) -> int:
         """The model with the best total. Ties go by name, so that column order does not matter.
 
-        One zero among thousands of rows does not make a user pass over a model. So a row that it
-        rules out costs RULED_OUT more than the best model loses there, or as much as the worst.
+        One zero among thousands of rows does not make a user pass over a model, so it is `capped`.
         """
         gains = self.sign * totals
-        if np.isinf(gains).any():
-            gains = np.zeros(len(gains))
-            for rows in row_blocks(data.n_rows, len(gains)):
-                y, cells = data.outcomes[rows], data.values[rows]
-                lines = self.sign * np.array([self.score(y, one) for one in cells.swapaxes(0, 1)])
-                best = np.nan_to_num(lines.max(axis=0), neginf=0.0)
-                worst = lines.min(axis=0, where=np.isfinite(lines), initial=np.inf)
-                gains += np.maximum(lines, np.minimum(worst, best - RULED_OUT)) @ data.mass[rows]
+        if np.isinf(gains).any() and data.present is not None:
+            gains = completed(capped(self._gains(data)), data.mass) @ data.mass
+        elif np.isinf(gains).any():
+            blocks = row_blocks(data.n_rows, len(gains))
+            lines = ((self.sign * self.model_scores(data, rows), rows) for rows in blocks)
+            gains = np.sum([capped(each) @ data.mass[rows] for each, rows in lines], axis=0)
+        if data.present is not None:
+            gains = np.where(data.mass @ data.present > 0, gains, -np.inf)
         tied = np.flatnonzero(gains >= gains.max() - 1e-14 * abs(gains.max()))
         return int(min(tied, key=lambda column: data.models[column]))
+
+    def _gains(self, data: Dataset) -> Floats:
+        """Models x rows, with higher better, and NaN where a forecast is missing."""
+        blocks = row_blocks(data.n_rows, data.values[0].size)
+        gains = self.sign * np.hstack([self.model_scores(data, rows) for rows in blocks])
+        return gains if data.present is None else np.where(data.present.T, gains, np.nan)
 
     def require_kind(self, data: Dataset) -> None:
         if data.kind != self.kind:
@@ -156,7 +173,7 @@ class ScoringRule(OptionSet):
             return
         models = zip(map("model {!r}".format, data.models), data.values.T, strict=True)
         for name, values in (("y", data.outcomes), *models):
-            if (outside := self.outside_domain(values) & (data.mass > 0)).any():
+            if (outside := self.outside_domain(values) & (data.mass > 0) & ~np.isnan(values)).any():
                 row = int(outside.argmax())
                 raise InvalidInputError(
                     f"The {self.label} needs {self.domain} outcomes and predictions, but {name} is "

@@ -1,5 +1,6 @@
 """Loads a file's columns into arrays, keeping the first cell that should be a number and is not."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stackledger.readers.grid import Cells
-from stackledger.readers.notation import PADDING, Notation
+from stackledger.readers.notation import MISSING, PADDING, Notation
 from stackledger.stacking.arrays import Floats
 
 
@@ -20,9 +21,12 @@ class BadCell:
 
 
 def fill_columns(
-    cells: Cells, numbers: dict[int, Floats], labels: list[int]
+    cells: Cells, numbers: dict[int, Floats], labels: list[int], optional: Container[int] = ()
 ) -> tuple[dict[int, pl.Series], BadCell | None]:
-    """Writes into the arrays of `numbers`, with NaN for bad cells, and returns the labels."""
+    """Writes into the arrays of `numbers`, with NaN for bad cells, and returns the labels.
+
+    In an `optional` column, a cell that is empty or says so is not bad.
+    """
     pieces: dict[int, list[pl.Series]] = {column: [] for column in labels}
     first_bad: BadCell | None = None
     start = 0
@@ -34,9 +38,13 @@ def fill_columns(
             with np.errstate(all="ignore"):
                 piece[:] = _as_numbers(batch[column], cells.notation)
             if first_bad is None and np.isnan(piece.min(initial=0.0)):
-                row = int(np.isnan(piece).argmax())
-                text = _as_labels(batch[column][row : row + 1])[0]
-                bad.append(BadCell(start + row, column, text))
+                rows = np.flatnonzero(np.isnan(piece))[: None if column in optional else 1]
+                texts = _as_labels(batch[column][rows])
+                is_bad = ~texts.str.to_lowercase().is_in(MISSING if column in optional else ())
+                bad += [
+                    BadCell(start + int(rows[at]), column, texts[at])
+                    for at in is_bad.arg_true()[:1]
+                ]
         first_bad = first_bad or min(bad, default=None)
         for column in labels:
             pieces[column].append(_as_labels(batch[column]))

@@ -8,6 +8,7 @@ import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.append import append_tables
+from stackledger.readers.gaps import fill_gaps
 from stackledger.readers.join import join_tables
 from stackledger.readers.options import ReadLimits, ReadOptions
 from stackledger.readers.rows import describe_row, row_keys, shared_id_fields
@@ -35,6 +36,8 @@ def combine_tables(tables: Sequence[Table], options: ReadOptions, limits: ReadLi
                     "Send each row once; or, if they are different rows, set `combine` to append."
                 )
     appended = [append_tables(group) for group in groups]
+    if options.missing:
+        appended = fill_gaps(appended)
     table = join_tables(appended, by_position=options.combine == "join", remedy=_IF_FOLDS)
     combine: Literal["join", "append", "append_and_join"] = (
         "append" if len(groups) == 1 else "append_and_join" if appends else "join"

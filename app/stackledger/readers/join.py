@@ -46,10 +46,8 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
                 "files. Name the columns that identify a row in `observation_column`; or, if the "
                 "rows are in one order, name this one in `ignore`."
             )
-    report = merge_readings([table.report for table in tables])
-    notes = [f"Column {quoted(name)} differs between models and is left out." for name in differing]
-    if not fields:
-        notes.append("The files share no ids, so their rows are matched by position.")
+    report = merge_readings([table.report for table in tables]).without(differing)
+    notes = [] if fields else ["The files share no ids, so their rows are matched by position."]
     columns = {role: column for table in reversed(tables) for role, column in table.ids.items()}
     numbers = {role: _agreed_numbers(tables, role) for table in tables for role in table.numbers}
     # Each one-model file may call its own offsets by the same column name.
@@ -63,7 +61,6 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
         report=replace(
             report,
             attributes=list(attributes),
-            ignored=report.ignored + differing,
             notes=report.notes + notes,
         ),
     ).with_columns(columns)
@@ -98,7 +95,7 @@ def _missing(
     more = f", and so are {len(absent) - 1} more" if len(absent) > 1 else ""
     return InvalidInputError(
         f"The {describe_row(holder, fields, absent[0])} is missing from {_contents(lacking)}"
-        f"{more}. Every model needs a value for every row. {remedy}"
+        f"{more}. Every model needs a value for every row, unless `missing` is allow. {remedy}"
     )
 
 
@@ -125,16 +122,20 @@ def _agreed_numbers(tables: Sequence[Table], field: str) -> Floats:
     holders = [table for table in tables if field in table.numbers]
     numbers = holders[0].numbers[field]
     for table in holders[1:]:
-        if not (same := _agree(table.numbers[field], numbers)).all():
+        if not (same := agree(table.numbers[field], numbers)).all():
             row = int(same.argmin())
-            raise InvalidInputError(
-                f"`{field}` differs between {holders[0].locate(row)} and {table.locate(row)}, "
-                "which are taken as the same row. Check that the ids mean the same in both."
-            )
+            raise disagreement(field, holders[0].locate(row), table.locate(row))
     return numbers
 
 
-def _agree(one: Any, other: Any) -> Mask:
+def disagreement(role: str, one: str, other: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"`{role}` differs between {one} and {other}, which are taken as the same row. Check that "
+        "the ids mean the same in both."
+    )
+
+
+def agree(one: Any, other: Any) -> Mask:
     if isinstance(one, pl.Series):  # The outcomes are classes.
         return (level_keys(one) == level_keys(other)).to_numpy()
     with np.errstate(all="ignore"):

@@ -5,6 +5,12 @@ import unicodedata
 
 ID_NAMES = ("subject", "observation", "id")
 MODEL_COLUMN_NAMES = ("model", "model_name", "candidate", "variable", "name")
+PART_COLUMN_NAMES = {
+    "probabilities": ("class",),
+    "quantiles": ("level", "quantile", "quantile_level"),
+    "normal": ("parameter",),
+    "draws": ("draw", ".draw", "sample", "sample_id"),
+}
 
 # What pandas and readr call a column that had no name when they read or stored it.
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_0__")

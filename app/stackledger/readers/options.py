@@ -8,6 +8,7 @@ from stackledger.schemas.common import Unit
 from stackledger.stacking.cell_types import CELL_TYPES
 
 MAX_OTHER_COLUMNS = 1000
+MAX_COLUMNS_OF_PARTS = 200_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class ReadOptions:
     unit: Unit
     scale: str
     scheme: str | None = None
+    reduce: str | None = None
+    missing: str | None = None
     subject_column: str | None = None
     observation_column: tuple[str, ...] = ()
     cohort_column: str | None = None
@@ -33,13 +36,14 @@ class ReadOptions:
     y_column: str | None = None
     weight_column: str | None = None
     classes: tuple[str, ...] = ()
+    levels: tuple[float, ...] = ()
     models: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
     offsets: tuple[str, ...] = ()
     layout: Literal["wide", "long"] | None = None
     model_column: str | None = None
-    class_column: str | None = None
+    part_column: str | None = None
     value_column: str | None = None
     combine: Literal["join", "append"] | None = None
     model_names: tuple[str, ...] = ()
@@ -52,9 +56,17 @@ class ReadOptions:
     record_counts: str | None = None
 
     @property
-    def has_classes(self) -> bool:
-        """Then a cell has a number for each, and the outcomes are their names."""
+    def has_parts(self) -> bool:
         return CELL_TYPES[self.scale].has_parts
+
+    @property
+    def has_classes(self) -> bool:
+        """Then the outcomes are their names."""
+        return self.scale == "probabilities"
+
+    @property
+    def may_lack_cells(self) -> bool:
+        return self.missing is not None or self.scale == "draws"
 
 
 @dataclass(frozen=True)
@@ -62,13 +74,21 @@ class ReadLimits:
     max_cells: int
     max_models: int
     max_decompressed_bytes: int
+    counts_parts: bool = False
+    """Whether a column is still only a part of a model's cell."""
 
     def check_cells(self, name: str, cells: int) -> None:
         self._check("max_cells", name, cells, "cells", "Send fewer rows or models.")
 
     def check_models(self, name: str, models: int) -> None:
-        advice = "Send fewer; rows are units and columns are models."
-        self._check("max_models", name, models, "models", advice)
+        if not self.counts_parts:
+            advice = "Send fewer; rows are units and columns are models."
+            self._check("max_models", name, models, "models", advice)
+        elif models > MAX_COLUMNS_OF_PARTS:
+            raise LimitExceededError(
+                f"{name} is past the limit of {MAX_COLUMNS_OF_PARTS:,} numbers for one row, over "
+                "all models. Send fewer models, or thin the draws."
+            )
 
     def check_width(self, name: str, columns: int) -> None:
         """Stops a very wide file before any work is done for each column."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
+from stackledger.readers.wording import quoted
 from stackledger.schemas.columns import FILE_OPTIONS
 from stackledger.stacking.arrays import Indices
 from stackledger.stacking.dataset import Dataset
@@ -47,6 +48,10 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     combine: Literal["join", "append", "append_and_join"] | None = None
 
+    def without(self, differing: list[str]) -> "Reading":
+        notes = [f"Column {quoted(n)} differs between models and is left out." for n in differing]
+        return replace(self, ignored=self.ignored + differing, notes=self.notes + notes)
+
     def as_json(self) -> dict[str, Any]:
         report = dict.fromkeys(FILE_OPTIONS.values()) | self.columns | asdict(self)
         del report["columns"]
@@ -55,7 +60,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Table(Dataset):
-    """A matrix as it was read, without NaN, and where it came from.
+    """A matrix as it was read, and where it came from.
 
     `locate` turns a row index into words such as "line 7 of stacking.csv". `row_numbers` says that
     the ids of the target unit are whole numbers from a column without a name.

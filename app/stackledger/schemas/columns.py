@@ -28,6 +28,8 @@ ROLES = (
     ColumnRole("row_weights", "A weight for each row", "weight_column"),
     ColumnRole("record_counts", "The records in each row", None),
 )
+DOUBTS = ("pareto_k", "monte_carlo_error")
+"""Each has a column for every model, where the service reduced draws to scores."""
 ID_COLUMNS: tuple[IdColumn, ...] = get_args(IdColumn)
 NUMBER_COLUMNS = tuple(role.name for role in ROLES if role.name not in ID_COLUMNS)
 FILE_OPTIONS = {role.name: role.file_option for role in ROLES if role.file_option}

@@ -66,11 +66,30 @@ class Difference(Response):
 
 class Comparison(Difference):
     against: str
-    kind: Literal["model", "equal", "best", "pooled", "fit"]
+    kind: Literal["model", "equal", "best", "median", "pooled", "fit"]
     capped: Difference | None = Field(
         default=None, description="Where the rival rules out rows: with each zero as 1e-15"
     )
     metrics: dict[str, Difference] | None = Field(default=None, description="For probabilities")
+    n_rows: int | None = Field(default=None, description="Those that a model with gaps forecast")
+
+
+class Coverage(Response):
+    level: float = Field(description="Of a central interval")
+    coverage: float
+    interval: list[float] | None = Field(description="95%, for the coverage")
+    width: Number
+
+
+class PitBin(Response):
+    low: float
+    high: float
+    share: float = Field(description="`high` minus `low`, if the forecast is calibrated")
+
+
+class Calibration(Response):
+    coverage: list[Coverage]
+    pit: list[PitBin]
 
 
 class ReliabilityBin(Response):
@@ -130,6 +149,8 @@ class EvaluationRecord(Result, Scored):
     reliability: list[ReliabilityBin] | None = Field(
         default=None, description="Of the second of two classes, or else of each row's likeliest"
     )
+    calibration: Calibration | None = Field(default=None, description="Of whole distributions")
+    missing: dict[str, int] | None = Field(default=None, description="Rows, by model")
     best_model: str | None
     comparisons: list[Comparison]
     batches: list[BatchScore]

@@ -15,6 +15,7 @@ from stackledger.schemas.common import (
     Statement,
     Unit,
 )
+from stackledger.schemas.matrices import Missing, ModelInfo
 
 
 class Spend(RequestBody):
@@ -62,6 +63,11 @@ class Weighting(Response):
     group_intercepts: dict[str, float] | None = None
     weight_curves: dict[str, WeightCurve] | None = Field(default=None, description="By covariate")
     classes: list[str] | None = None
+    levels: list[float] | None = None
+    missing: Missing | None = Field(
+        default=None, description="It was fitted with missing forecasts"
+    )
+    model_info: dict[str, ModelInfo] = {}
 
     def weights_by_level(self, by: str | None) -> dict[str, dict[str, float]]:
         """Each vector that is not the pooled one, by where it holds: `attribute=level`."""
@@ -129,6 +135,9 @@ class Prediction(Response):
     values: list[Number] | list[list[Number]] | None = None
     scale: str | None = None
     classes: list[str] | None = None
+    levels: list[float] | None = None
+    weights: dict[str, float] | None = Field(default=None, description="After `log_densities`")
+    probability: list[float] | None = Field(default=None, description="Of `range`")
     contributions: ShapleyValues | None = None
     mean: list[Number] | None = None
     variance: list[Number] | None = None

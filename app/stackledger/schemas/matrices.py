@@ -18,6 +18,8 @@ from stackledger.schemas.common import (
 )
 
 Scheme = Literal["holdout", "kfold", "loo", "loso", "psis_loo", "in_sample"]
+Missing = Literal["allow"]
+Reduce = Literal["psis", "integrate"]
 State = Literal["sealed", "opened", "spent"]
 UnitState = Literal["sealed", "evaluated", "spent", "undecided"]
 # `declared` is a spend's or a correction's word for it; `undecided` is an overlap that may be none.
@@ -25,6 +27,19 @@ Evidence = Literal["ids", "row_numbers", "values", "declared", "undecided"]
 Label = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH)
 ]
+
+
+class ModelInfo(RequestBody):
+    description: Reason | None = None
+    url: Reason | None = Field(default=None, description="Where the model's artefact is kept")
+    sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$", description="Of that")
+    converged: bool | Annotated[list[bool], Field(max_length=10_000)] | None = Field(
+        default=None, description="Its fit, or that of each fold"
+    )
+
+    @property
+    def by_fold(self) -> list[bool]:
+        return [self.converged] if isinstance(self.converged, bool) else self.converged or []
 
 
 class Supersedes(RequestBody):
@@ -74,6 +89,10 @@ class MatrixContent(Response):
     n_subjects: int | None
     models: list[str]
     classes: list[str] | None = None
+    levels: list[float] | None = None
+    missing: Missing | None = None
+    reduce: Reduce | None = Field(default=None, description="How draws became these scores")
+    model_info: dict[str, ModelInfo] = {}
     ids: list[IdColumn]
     row_numbers: bool = Field(
         default=False, description="The ids are some of a table's row numbers"
@@ -132,7 +151,10 @@ class MatrixValues(Response):
     scale: str = Field(description="`log_density` where offsets or sums were applied")
     models: list[str]
     classes: list[str] | None = None
-    values: list[list[Number]] | list[list[list[Number]]]
+    levels: list[float] | None = None
+    values: list[list[Number | None]] | list[list[list[Number | None] | None]]
+    pareto_k: dict[str, list[Number | None]] | None = None
+    monte_carlo_error: dict[str, list[Number | None]] | None = None
     subjects: list[str] | None
     observations: list[str] | None
     cohorts: list[str] | None

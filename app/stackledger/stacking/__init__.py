@@ -1,7 +1,9 @@
 """The mathematics of stacking, with no storage and no HTTP. See docs/methods.md."""
 
 from stackledger.stacking.analyses import resolve_analysis, run_analysis
+from stackledger.stacking.calibration import Calibration, calibration
 from stackledger.stacking.cell_types import CELL_TYPES
+from stackledger.stacking.cell_types.mixture import Mixture
 from stackledger.stacking.classification import compare_measures, measures, reliability
 from stackledger.stacking.combiners import COMBINERS
 from stackledger.stacking.combiners.combiner import Combiner
@@ -13,8 +15,9 @@ from stackledger.stacking.evaluation import Evaluation, evaluate
 from stackledger.stacking.explanation import Explanation, explain
 from stackledger.stacking.fitting import Fit, fit, stack_log_scores
 from stackledger.stacking.predicting.combining import mix_log_densities, predict
-from stackledger.stacking.predicting.draws import blend_draws, draw_quantiles
+from stackledger.stacking.predicting.draws import blend_draws, draw_probability, draw_quantiles
 from stackledger.stacking.predicting.normal_mixture import mixture_moments, mixture_quantiles
+from stackledger.stacking.predicting.updating import update_weights
 from stackledger.stacking.progress import watching
 from stackledger.stacking.recipes import Options, Recipe, resolve_options
 from stackledger.stacking.scoring_rules import SCORING_RULES
@@ -23,6 +26,7 @@ __all__ = [
     "CELL_TYPES",
     "COMBINERS",
     "SCORING_RULES",
+    "Calibration",
     "Combiner",
     "Dataset",
     "Diagnostics",
@@ -30,11 +34,14 @@ __all__ = [
     "Explanation",
     "Fit",
     "Labels",
+    "Mixture",
     "Options",
     "Recipe",
     "Stack",
     "blend_draws",
+    "calibration",
     "compare_measures",
+    "draw_probability",
     "draw_quantiles",
     "evaluate",
     "explain",
@@ -50,5 +57,6 @@ __all__ = [
     "resolve_options",
     "run_analysis",
     "stack_log_scores",
+    "update_weights",
     "watching",
 ]

@@ -1,5 +1,7 @@
 """The array types that the mathematics passes around, and picking from long arrays."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,6 +10,8 @@ from stackledger.errors import InvalidInputError
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Forecast: TypeAlias = Floats | Any
+"""A cell for each row, or a `Mixture` for a kind that `is_mixed`. A rule takes either."""
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
@@ -36,3 +40,11 @@ def evenly_spread(length: int, count: int) -> Indices:
         return np.arange(length)
     fractions = np.arange(count) * 0.6180339887498949 % 1
     return np.unique((fractions * length).astype(np.intp))
+
+
+def median_of_present(values: Floats, axis: int) -> Floats:
+    """NaN is passed over. `np.nanmedian` is many times slower on short lines."""
+    ordered = np.sort(np.moveaxis(values, axis, -1))
+    count = (~np.isnan(ordered)).sum(axis=-1, keepdims=True)
+    low, high = (np.take_along_axis(ordered, at, -1) for at in ((count - 1) // 2, count // 2))
+    return np.asarray((low + high)[..., 0] / 2)

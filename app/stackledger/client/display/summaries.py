@@ -32,6 +32,9 @@ def _matrix(matrix: MatrixContent) -> Summary:
         "rows": matrix.n_rows,
         "models": matrix.models,
         "classes": matrix.classes,
+        "levels": matrix.levels,
+        "missing forecasts": matrix.missing and "allowed",
+        "reduced from draws by": matrix.reduce,
         "ids": matrix.ids or "none: units can be recognised only by their values and order",
         "ids are row numbers": matrix.row_numbers or None,
         "latest time": matrix.latest_time,
@@ -139,6 +142,7 @@ def _evaluation(evaluation: Evaluation) -> Summary:
     labels = {
         "equal": "(equal weights)",
         "best": f"(best: {evaluation.best_model})",
+        "median": "(median)",
         "pooled": "(pooled weights)",
     }
     rows = [
@@ -161,12 +165,17 @@ def _evaluation(evaluation: Evaluation) -> Summary:
     bins = [
         [(b.low, b.high), b.n_rows, b.forecast, b.observed] for b in evaluation.reliability or ()
     ]
+    coverage = [
+        [f"{c.level:.0%}", c.coverage, tuple(c.interval or ()), c.width]
+        for c in (evaluation.calibration.coverage if evaluation.calibration else ())
+    ]
     tables = [
         table,
         ShownTable(
             ["stack minus, per row", "difference", "standard error", "95% interval"], by_metric
         ),
         ShownTable(["probability", "rows", "forecast", "observed"], bins),
+        ShownTable(["interval", "covers", "95% interval", "mean width"], coverage),
     ]
     return Summary(f"Evaluation {evaluation.id}", facts, [t for t in tables if t.rows], notes)
 

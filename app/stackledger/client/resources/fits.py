@@ -113,21 +113,24 @@ class Fits(Connection):
         """Apply the weights to `values`, to `means` with `variances`, or to `draws` by model.
 
         Each table is an array whose columns `models` names, a frame, or a dict of columns.
-        `options` are scale, classes, explain, groups, attributes, quantiles, interval, count and
-        seed.
+        `options` are the API's, such as scale, groups, attributes, missing, explain, interval,
+        range and log_densities.
         """
-        from stackledger.client.uploads.columns import class_rows, model_rows
+        from stackledger.client.uploads.columns import cell_rows, model_rows
 
         body = {"draws": draws, "confirm": statement(confirm), **options}
-        for field, table in {"values": values, "means": means, "variances": variances}.items():
+        if values is not None:
+            # Only the scale tells a column `model:class` from a model with a colon in its name.
+            held = self.get_fit(fit) if isinstance(fit, str) and not options.get("scale") else fit
+            body["scale"] = options.get("scale") or getattr(held, "scale", None)
+            if body["scale"] in ("probabilities", "quantiles", "normal", "draws"):
+                models, body["values"] = cell_rows(values, models, body)
+            else:
+                models, body["values"] = model_rows(values, models)
+        for field, table in {"means": means, "variances": variances}.items():
             if table is not None:
-                has_classes = (
-                    getattr(fit, "scale", None) in (None, "probabilities") and field == "values"
-                )
-                rows = class_rows(table, models, body) if has_classes else model_rows(table, models)
-                models, body[field] = rows
-        if hasattr(body.get("attributes"), "items"):
-            body["attributes"] = dict(body["attributes"].items())
+                models, body[field] = model_rows(table, models)
+        body |= {field: dict(v.items()) for field, v in options.items() if hasattr(v, "items")}
         path = api_path("fits", fit_id_of(fit), "predictions")
         result = self._write(Prediction, "POST", path, body | {"models": models}, repeatable=True)
         # A script reads the values alone.

@@ -80,6 +80,7 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
             shared_subjects=outcome.caveats.shared_subjects,
             challenges_before=len(answers),
         )
+        record.warnings += [Finding(**asdict(finding)) for finding in result.findings]
         if answers:
             message = (
                 f"These units had answered {len(answers):,} of their challenges before. A fit "

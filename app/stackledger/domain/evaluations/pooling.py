@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from stackledger.domain.fits.applying import with_models
 from stackledger.domain.guard.admission import Batch
 from stackledger.domain.matrices.classes import in_order_of
 from stackledger.readers import append_rows
@@ -11,13 +12,15 @@ from stackledger.stacking import Dataset
 
 
 def pool_batches(batches: Sequence[Batch], contents: Sequence[Dataset]) -> Dataset:
-    """With the models and attributes that all of them have."""
+    """With the models and attributes that all of them have, or may lack."""
     if len(contents) == 1:
         return contents[0]
     if any("subjects" in content.ids for content in contents):
         contents = list(map(_with_subjects, batches, contents))
-    classes = contents[0].parts
-    return append_rows([in_order_of(each, classes).on_working_scale() for each in contents])
+    if classes := batches[0].test.declared.classes:
+        contents = [in_order_of(content, classes) for content in contents]
+    models = list(dict.fromkeys(model for content in contents for model in content.models))
+    return append_rows([with_models(content, models).on_working_scale() for content in contents])
 
 
 def _with_subjects(batch: Batch, content: Dataset) -> Dataset:

@@ -1,5 +1,10 @@
 """From a stored fit back to the mathematics."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
 from stackledger import stacking
 from stackledger.domain.matrices.classes import in_order_of, positions_of
 from stackledger.domain.matrices.covariates import with_covariates
@@ -31,11 +36,23 @@ def combine(fit: FitSummary, content: Dataset) -> Floats:
 def dataset_for(fit: FitSummary, content: Dataset) -> Dataset:
     """With classes, groups and covariates as the fit knows them."""
     combiner = combiner_of(fit)
-    content = in_order_of(content, fit.classes or content.parts)
+    content = with_models(
+        in_order_of(content, fit.classes or content.parts), combiner.needed_models
+    )
     data = ready_to_fit(content, fit.unit, combiner.needed_attribute, fit.group_weights or ())
     return with_covariates(
         data, fit.provenance.options.get("covariates") or (), combiner.known_levels
     )
+
+
+def with_models(content: Dataset, models: Sequence[str]) -> Dataset:
+    """Where forecasts may be missing, so may all those of a model."""
+    absent = tuple(model for model in models if model not in content.models)
+    if not (absent and content.has_missing):
+        return content
+    empty = np.full((*content.values.shape[:1:-1], len(absent), content.n_rows), np.nan)
+    values = np.concatenate([content.values.T, empty], axis=-2).T
+    return replace(content, models=content.models + absent, values=values)
 
 
 def rows_outside(fit: FitSummary, content: Dataset) -> dict[str, int]:
@@ -44,8 +61,16 @@ def rows_outside(fit: FitSummary, content: Dataset) -> dict[str, int]:
     return combiner.rows_outside(dataset_for(fit, content)) if combiner.needed_attributes else {}
 
 
-def outside_warnings(fit: FitSummary, content: Dataset) -> list[Finding]:
-    found = []
+def fallback_warnings(fit: FitSummary, content: Dataset) -> list[Finding]:
+    found, needed = [], combiner_of(fit).needed_models
+    if (present := (padded := with_models(content, needed)).present) is not None:
+        lacking = ~present[:, [model in needed for model in padded.models]]
+        if count := int(lacking.any(axis=1).sum()):
+            message = (
+                f"In {count:,} of {content.n_rows:,} rows a model that fit {fit.id} uses has no "
+                "forecast, so the others took its share."
+            )
+            found.append(Finding(code="missing-forecasts", message=message))
     for name, count in rows_outside(fit, content).items():
         rows = f"{count:,} of {content.n_rows:,} rows"
         if count and fit.group_weights:

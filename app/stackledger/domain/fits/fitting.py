@@ -11,6 +11,7 @@ import scipy
 import stackledger
 from stackledger import stacking
 from stackledger.domain.access import Caller
+from stackledger.domain.fits.doubts import doubts_about_scores
 from stackledger.domain.fits.input_findings import input_findings
 from stackledger.domain.fits.plan import Plan, plan_fit
 from stackledger.domain.fits.requests import FitRequest
@@ -145,8 +146,16 @@ def _fit_matrix(
         message = f"Its scale looked wrong, and was confirmed as right: {confirm.reason}"
         findings.append(Finding(code="confirmed-implausible", message=message))
     fit, diagnostics = stacking.fit_and_diagnose(data, plan.recipe)
-    findings += input_findings(fit.stack, data, matrix.declared.provenance)
+    findings += doubts_about_scores(fit, data, plan.recipe, matrix.declared.provenance)
+    findings += input_findings(fit.stack, data, _taken_over(plan, matrix)["model_info"])
     return Solved(fit, diagnostics, findings, confirm if doubt else None)
+
+
+def _taken_over(plan: Plan, matrix: StoredMatrix) -> dict[str, Any]:
+    info = {model: own for model, own in matrix.model_info.items() if model in plan.models}
+    return matrix.declared.model_dump(include={"classes", "levels", "missing"}) | {
+        "model_info": info
+    }
 
 
 def _record(
@@ -171,6 +180,7 @@ def _record(
         | vars(plan)
         | fields_for_fit(result.stack)
         | stated
+        | (_taken_over(plan, matrix) if matrix else {})
         | {
             "objective": result.objective,
             "certificate": result.certificate and asdict(result.certificate),

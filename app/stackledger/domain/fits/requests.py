@@ -1,11 +1,12 @@
 """What a caller sends to make a fit, or to apply one."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from stackledger.schemas.common import (
     Cells,
+    Column,
     Described,
     LabelColumn,
     Name,
@@ -18,6 +19,7 @@ from stackledger.schemas.common import (
     examples,
 )
 from stackledger.schemas.fits import Spend
+from stackledger.schemas.matrices import Missing
 from stackledger.stacking import Options
 from stackledger.stacking.cell_types import Scale
 
@@ -59,12 +61,22 @@ class PredictionRequest(RequestBody):
     models: list[str] | None = Field(default=None, description="Names the columns")
     values: Cells | None = None
     classes: LabelColumn | None = Field(default=None, description="Of a cell, if not as the fit's")
+    levels: list[float] | None = Field(default=None, description="Of a cell, if not as the fit's")
+    missing: Missing | None = Field(default=None, description="A null cell is a missing forecast")
+    log_densities: dict[str, Column | float | Literal["-Infinity"]] | None = Field(
+        default=None, description="By model, of one subject's measurements. They update the weights"
+    )
+    range: list[float | None] | None = Field(
+        default=None, min_length=2, max_length=2, description="Its probability; null is no end"
+    )
     explain: bool | None = Field(default=None, description="Add each model's contribution")
     scale: Scale | None = Field(default=None, description="Of `values`, if not the fit's own")
     means: Rows | None = None
     variances: Rows | None = None
     draws: dict[str, Rows | None] | None = Field(default=None, description="Draws x points")
-    count: int | None = Field(default=None, ge=1, description="How many draws to return")
+    count: int | None = Field(
+        default=None, ge=0, description="How many draws to return; 0 for none"
+    )
     seed: Seed | None = None
     quantiles: list[Probability] | None = Field(default=None, max_length=100)
     interval: Probability | None = Field(default=None, description="A central level, such as 0.9")

@@ -63,6 +63,13 @@ def require_compatible(
             "Upload them all with row weights, or all without.",
         )
     _require_same_classes(fits, tests)
+    of_each = [fit.levels for fit in fits] + [test.declared.levels for test in tests]
+    if len(levels := {tuple(each) for each in of_each if each}) > 1:
+        one, other, *_ = levels
+        raise _incompatible(
+            f"The quantile levels differ in {listing(list(map(str, sorted({*one} ^ {*other}))))}.",
+            "Upload it again with the fit's levels, and no others.",
+        )
     for fit, test in product(fits, tests):
         _require_columns(fit, test)
 
@@ -85,7 +92,8 @@ def rows_ahead_of(history: History, time: str) -> Mask:
 
 def _require_columns(fit: FitSummary, test: StoredMatrix) -> None:
     combiner = combiner_of(fit)
-    if missing := [model for model in combiner.needed_models if model not in test.declared.models]:
+    missing = [model for model in combiner.needed_models if model not in test.declared.models]
+    if missing and not (test.declared.missing and combiner.takes_missing):
         raise _incompatible(
             f"Fit {fit.id} gives weight to {listing(missing, 20)}, which test set {test.label} "
             "lacks.",

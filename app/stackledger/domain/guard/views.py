@@ -38,9 +38,11 @@ def matrix_view(history: History) -> Matrix:
 
 def _view(history: History) -> Matrix:
     matrix = history.matrix
-    amended = ("cohort", "withdrawn", "erased", "superseded_by")
+    amended = ("cohort", "withdrawn", "erased", "superseded_by", "model_info")
     view = matrix.declared.model_copy(update={name: getattr(matrix, name) for name in amended})
-    view.ids, view.latest_time = matrix.named_ids, matrix.stated("latest_time")
+    view.ids = matrix.named_ids
+    for field in ("latest_time", "scheme", "outcome", "history"):
+        setattr(view, field, matrix.stated(field))
     if not matrix.withdrawn:
         view.overlaps = [
             Overlap(

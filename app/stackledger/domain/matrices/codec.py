@@ -9,7 +9,7 @@ Ids have their own blob because they outlive an erasure.
 
 import struct
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from stackledger.domain.matrices.labels import Ids
-from stackledger.schemas.columns import IdColumn
+from stackledger.schemas.columns import DOUBTS, IdColumn
 from stackledger.stacking import CELL_TYPES
 from stackledger.stacking.dataset import Dataset, as_columns
 from stackledger.storage.blobs import Blob, Blobs
@@ -40,6 +40,7 @@ class Layout(BaseModel):
     outcomes_sha256: str | None
     """Recognises the same outcomes once they have been erased."""
     parts: tuple[str, ...] = ()
+    has_missing: Literal[True] | None = None
 
     @property
     def n_cells(self) -> int:
@@ -56,8 +57,10 @@ class Layout(BaseModel):
 
 def encode(content: Dataset) -> tuple[Layout, list[Blob]]:
     attributes = dict(sorted(content.attributes.items()))
+    doubts = {role: c for role, c in content.columns.items() if role.partition(".")[0] in DOUBTS}
+    extras = content.numbers | doubts
     values = encode_columns(
-        [*content.values.T.reshape(-1, content.n_rows), *content.numbers.values()], "<f8"
+        [*content.values.T.reshape(-1, content.n_rows), *extras.values()], "<f8"
     )
     ids_blob = _encode_labels("ids", content.ids.values())
     attributes_blob = _encode_labels("attributes", attributes.values())
@@ -66,7 +69,8 @@ def encode(content: Dataset) -> tuple[Layout, list[Blob]]:
         scale=content.scale,
         parts=content.parts,
         n_rows=content.n_rows,
-        extras=list(content.numbers),
+        extras=list(extras),
+        has_missing=content.has_missing or None,
         ids=list(content.ids),
         attributes=list(attributes),
         values_blob=values.sha256,
@@ -86,7 +90,14 @@ def decode(blobs: Blobs, project: str, layout: Layout) -> Dataset:
         **as_columns("attributes", decode_attributes(blobs, project, layout)),
     }
     columns |= decode_ids(blobs, project, layout)
-    return Dataset(layout.models, values, scale=layout.scale, columns=columns, parts=layout.parts)
+    return Dataset(
+        layout.models,
+        values,
+        scale=layout.scale,
+        columns=columns,
+        parts=layout.parts,
+        has_missing=bool(layout.has_missing),
+    )
 
 
 def decode_numbers(blobs: Blobs, project: str, layout: Layout) -> Dataset:

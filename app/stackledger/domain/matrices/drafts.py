@@ -9,7 +9,7 @@ import polars as pl
 
 from stackledger.domain.matrices.declaration import MatrixUpload
 from stackledger.domain.matrices.inference import Inferred
-from stackledger.domain.matrices.json_arrays import read_cells, read_column, read_labels, read_rows
+from stackledger.domain.matrices.json_arrays import read_cells, read_column, read_labels
 from stackledger.domain.matrices.labels import Ids, spell_ids
 from stackledger.errors import InvalidInputError
 from stackledger.readers import ReadLimits, ReadOptions, Source, counts_rows, read_matrix
@@ -60,9 +60,10 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
     if not upload.models:
         raise InvalidInputError("models is empty. Name at least one model.")
     require_size(n_rows, len(upload.models), settings)
-    has_classes = CELL_TYPES[upload.scale].has_parts
-    values = (read_cells if has_classes else read_rows)("values", upload.values, upload.models)
-    require_size(n_rows, values[0].size, settings)
+    cell_type, has_missing = CELL_TYPES[upload.sent_scale], upload.missing is not None
+    has_classes = upload.scale == "probabilities"
+    values = read_cells("values", upload.values, upload.models, cell_type, nullable=has_missing)
+    _limits(settings).check_cells("The request", values.size)
     columns: dict[str, Any] = {}
     sent = {role: getattr(upload, role) for role in FILE_OPTIONS}
     sent |= as_columns("attributes", upload.attributes) | as_columns("offsets", upload.offsets)
@@ -73,7 +74,9 @@ def draft_from_json(upload: MatrixUpload, settings: Settings) -> Draft:
             columns[role] = read_labels(role, cells, n_rows, are_ids=role in ID_COLUMNS)
         else:
             columns[role] = read_column(role, cells, n_rows)
-    content = Dataset(upload.models, values, scale=upload.scale, columns=columns)
+    content = Dataset(
+        upload.models, values, scale=upload.sent_scale, columns=columns, has_missing=has_missing
+    )
     reading = {"files": [], "models": upload.models, "attributes": list(upload.attributes)}
     trained_on = _listed_ids(upload.trained_on)
     return Draft(content, reading | {"notes": []}, lambda row: f"row {row + 1}", trained_on)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from stackledger.domain.matrices.declaration import Declaration
+from stackledger.domain.matrices.declaration import LIKELIHOOD_DRAWS, Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.label_checks import check_labels
+from stackledger.domain.matrices.parts import require_stated_for
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import MAX_NAME_LENGTH
 from stackledger.settings import Settings
@@ -24,9 +25,13 @@ def check_declaration(declaration: Declaration) -> None:
             "scheme=in_sample is refused: in-sample scores reward the model that overfits most. "
             "Score each unit with models that were not fitted on it (holdout, kfold, loo, loso)."
         )
-    if declaration.classes and not CELL_TYPES[declaration.scale].has_parts:
-        raise InvalidInputError("`classes` is for scale=probabilities. Leave it out, or say that.")
-    if declaration.aggregate and not CELL_TYPES[declaration.scale].is_log:
+    require_stated_for(declaration.scale, declaration)
+    if (declaration.scale == LIKELIHOOD_DRAWS) != (declaration.reduce is not None):
+        raise InvalidInputError(
+            f"scale={LIKELIHOOD_DRAWS} and `reduce` go together. That is psis for posterior draws "
+            "on the rows that were fitted, and integrate for draws on new ones."
+        )
+    if declaration.aggregate and not (declaration.reduce or CELL_TYPES[declaration.scale].is_log):
         raise InvalidInputError("aggregate=sum adds log densities; it is not for predictions.")
     if declaration.aggregate and declaration.unit != "subject":
         raise InvalidInputError("aggregate=sum makes one row per subject: declare unit=subject.")
@@ -40,6 +45,8 @@ def check_declaration(declaration: Declaration) -> None:
 def check_draft(draft: Draft, declaration: Declaration, settings: Settings) -> None:
     content = draft.content
     check_model_names(content.models)
+    if unknown := [model for model in declaration.model_info if model not in content.models]:
+        raise InvalidInputError(f"model_info names {unknown[0]!r}, which is not one of the models.")
     content.cell_type.check(content.values, content.models, draft.locate, content.parts)
     if content.cell_type.needs_outcomes and content.y is None:
         raise InvalidInputError(f"scale={content.scale} needs the outcomes: send y (or y_column).")
@@ -70,6 +77,31 @@ def check_model_names(models: Sequence[str]) -> None:
             )
 
 
+def check_forecasts(content: Dataset, locate: Locate) -> None:
+    """A cell of draws has room for more than it holds, so reading lets an empty one through."""
+    if not content.has_missing and content.scale != "draws":
+        return
+    is_empty = np.isnan(content.values[..., 0] if content.parts else content.values)
+    if not content.has_missing and is_empty.any():
+        row, column = np.argwhere(is_empty)[0].tolist()
+        raise InvalidInputError(
+            f"{locate(row)}, column {content.models[column]!r} has no draws. For a missing "
+            "forecast, set `missing` to allow.",
+            row=row + 1,
+            column=content.models[column],
+        )
+    if len(rows := np.flatnonzero(is_empty.all(axis=1))):
+        raise InvalidInputError(
+            f"{locate(int(rows[0]))} has no forecast of any model. Leave that row out.",
+            row=int(rows[0]) + 1,
+        )
+    if len(columns := np.flatnonzero(is_empty.all(axis=0))):
+        model = content.models[columns[0]]
+        raise InvalidInputError(
+            f"Model {model!r} has no forecast at all. Leave it out.", column=model
+        )
+
+
 def check_possible_rows(content: Dataset, locate: Locate) -> None:
     """For a stacking set, where such a row would make every weighting equally impossible."""
     suspects = content.cell_type.impossible_rows(content.values)
@@ -86,7 +118,7 @@ def check_possible_rows(content: Dataset, locate: Locate) -> None:
 
 def _are_of_one_class(content: Dataset) -> bool:
     y = content.y
-    return y is not None and bool(np.isin(y, (0, 1)).all() and content.values.max() <= 1)
+    return y is not None and bool(np.isin(y, (0, 1)).all() and np.nanmax(content.values) <= 1)
 
 
 def _check_row_numbers(draft: Draft) -> None:

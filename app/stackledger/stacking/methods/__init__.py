@@ -2,9 +2,11 @@
 
 from stackledger.stacking.methods import (
     auto,
+    auto_pools,
     baselines,
     class_stacking,
     declared,
+    distribution_stacking,
     log_pool,
     meta,
     pseudo_bma,
@@ -17,8 +19,10 @@ METHODS: tuple[type[Method], ...] = (
     stacking.StackedScores,
     stacking.StackedPredictions,
     class_stacking.StackedProbabilities,
+    distribution_stacking.StackedDistributions,
     baselines.Equal,
     baselines.Best,
+    baselines.MedianOfModels,
     declared.Fixed,
     pseudo_bma.PseudoBma,
     pseudo_bma.PseudoBmaPlus,
@@ -27,5 +31,6 @@ METHODS: tuple[type[Method], ...] = (
     meta.Meta,
     auto.AutoScores,
     auto.AutoPredictions,
+    auto_pools.AutoPools,
 )
 DECLARED_METHODS = [method.name for method in METHODS if issubclass(method, DeclaredMethod)]

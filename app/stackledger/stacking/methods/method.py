@@ -11,6 +11,7 @@ from pydantic import Field
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Seed
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
@@ -35,11 +36,15 @@ class Solution:
 
 
 class Method(OptionSet):
-    kinds: ClassVar[tuple[str, ...]] = ("scores", "predictions", "probabilities")
+    kinds: ClassVar[tuple[str, ...]] = tuple(
+        dict.fromkeys(each.kind for each in CELL_TYPES.values())
+    )
     learns: ClassVar[bool] = True
     """Whether the values have a say in the weights."""
     gives_weights: ClassVar[bool] = True
     """Whether every fit is sure to be a linear pool."""
+    takes_missing: ClassVar[bool] = False
+    """Whether it can fit a matrix with missing forecasts."""
 
     seed: Seed = Field(default=0, description="The seed of whatever is random.")
 
@@ -110,7 +115,7 @@ class Method(OptionSet):
 class DeclaredMethod(Method):
     """The caller gives the weights, so it can do without a matrix."""
 
-    learns = False
+    learns, takes_missing = False, True
 
     @abstractmethod
     def declare(self) -> dict[str, float]: ...

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Forecast
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import GroupedStack, Stack, equal_stack
+from stackledger.stacking.combiners.pooling import row_shares
 from stackledger.stacking.combiners.varying import VaryingStack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.parallel import serial_blas
@@ -41,35 +42,36 @@ def predict(
 
 
 @serial_blas
-def forecast(combiner: Combiner, data: Dataset) -> Floats:
-    """Of any combiner, on the working scale. A cell that it has no use for may be NaN."""
+def forecast(combiner: Combiner, data: Dataset) -> Forecast:
+    """Of any combiner, on the working scale. A cell that it has no use for may be NaN, and
+    so may any where the data `has_missing`."""
     is_log = data.cell_type.is_log
     usable = data.values < np.inf if is_log else np.isfinite(data.values)
     stack = combiner if isinstance(combiner, Stack) else equal_stack(combiner.needed_models)
     if is_log:
         require_mixture(stack)
     rule = "a log density below +inf" if is_log else "a finite prediction"
-    require_usable(
-        stack,
-        data.models,
-        np.asarray(usable.all(axis=2)) if data.parts else usable,
-        data.groups,
-        rule,
-    )
+    if data.kind == "draws":
+        usable[..., 1:] |= np.isnan(data.values[..., 1:])
+    usable = np.asarray(usable.all(axis=2)) if data.parts else usable
+    if data.present is not None:
+        combiner.require_able(data)
+        usable |= ~data.present
+    require_usable(stack, data.models, usable, data.groups, rule)
     return combiner.combine(data)
 
 
 def as_levels(combiner: Combiner, data: Dataset) -> tuple[Stack, list[str] | None]:
     """A stack, and each row's level in it, that give the rows the combiner's weights."""
-    if isinstance(combiner, VaryingStack):
-        vectors, codes = np.unique(combiner.weights_at(data), axis=0, return_inverse=True)
-        levels = {
-            str(code): dict(zip(combiner.weights, vector, strict=True))
-            for code, vector in enumerate(vectors.tolist())
-        }
-        return GroupedStack(combiner.weights, by="", group_weights=levels), list(map(str, codes))
-    if not isinstance(combiner, Stack):
+    if not isinstance(combiner, Stack | VaryingStack):
         raise InvalidInputError("This needs a fit whose forecast is a weighted sum of its models'.")
+    if isinstance(combiner, VaryingStack) or data.present is not None:
+        shares = row_shares(data, [*combiner.weights], combiner.weights_at(data))
+        vectors, codes = np.unique(shares, axis=0, return_inverse=True)
+        levels = {str(code): data.by_model(vector) for code, vector in enumerate(vectors)}
+        intercept = getattr(combiner, "intercept", None)
+        stack = GroupedStack(combiner.weights, intercept, by="", group_weights=levels)
+        return stack, list(map(str, codes))
     if (groups := data.groups) is None:
         return combiner, None
     return combiner, np.array(list(groups.names), dtype=object)[groups.codes].tolist()

@@ -73,6 +73,15 @@ def draw_quantiles(
     return quantiles
 
 
+def draw_probability(
+    stack: Stack, draws: Mapping[str, ArrayLike], low: float, high: float, group: str | None = None
+) -> Floats:
+    """For each point, that of the range with both of its ends."""
+    _, weights, pools = _pools(stack, draws, group)
+    inside = np.array([((pool >= low) & (pool <= high)).mean(axis=0) for pool in pools])
+    return np.asarray(weights / weights.sum() @ inside)
+
+
 def _largest_remainder(weights: Floats, count: int) -> Indices:
     exact = weights / weights.sum() * count
     shares: Indices = exact.astype(np.intp)

@@ -10,6 +10,7 @@ from stackledger.domain.evaluations.stored_evaluations import list_evaluations
 from stackledger.domain.fits.stored_fits import list_fits
 from stackledger.domain.guard.views import get_matrix, list_matrices
 from stackledger.domain.ledger.entries import list_entries
+from stackledger.domain.matrices.declaration import LIKELIHOOD_DRAWS
 from stackledger.schemas.columns import ROLES
 from stackledger.schemas.matrices import Scheme
 from stackledger.schemas.queries import EvaluationQuery, FitQuery, LedgerQuery, MatrixQuery
@@ -55,7 +56,11 @@ def _form_options(kind: str) -> dict[str, Option]:
 
 def upload(request: Request) -> Response:
     schemes = [scheme for scheme in get_args(Scheme) if scheme != "in_sample"]
-    choices: dict[str, Any] = {"scales": SCALES, "schemes": schemes, "roles": ROLES}
+    choices: dict[str, Any] = {
+        "scales": SCALES | {LIKELIHOOD_DRAWS: "draw of the log likelihood"},
+        "schemes": schemes,
+        "roles": ROLES,
+    }
     return render(request, "upload.html", project_of(request), **choices)
 
 

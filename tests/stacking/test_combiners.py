@@ -8,7 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from stackledger.errors import InvalidInputError
 from stackledger.stacking import measures, tuning, watching
+from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.tuning import balanced_folds
 from tests.stacking.cases import (
     classes,
@@ -27,11 +29,13 @@ def table(result):
     return {line["combiner"]: line for line in result.stack.selection["combiners"]}
 
 
-def test_the_log_pool_is_within_its_certificate_of_a_general_optimiser():
+@pytest.mark.parametrize("options", [{}, {"penalty": 0.2, "intercept_penalty": 5}])
+def test_the_log_pool_is_within_its_certificate_of_a_general_optimiser(options):
     values = VALUES.copy()
     values[:, 2] = softmax(-np.log(values[:, 2]), axis=1)
     values[::7, 0] = [1, 0, 0]
-    result = fitted(classes(values, Y, row_weights=MASS), method="log_pool", floor=1e-4)
+    result = fitted(classes(values, Y, row_weights=MASS), method="log_pool", floor=1e-4, **options)
+    penalties = np.repeat([options.get("penalty", 1), options.get("intercept_penalty", 1)], 3)
     logs, centre = np.log(values.clip(1e-4)), np.repeat([1 / 3, 0], 3)
 
     def loss(x):
@@ -39,7 +43,7 @@ def test_the_log_pool_is_within_its_certificate_of_a_general_optimiser():
         return -MASS @ chances[np.arange(150), Y.astype(int)]
 
     def objective(x):
-        return loss(x) + (x - centre) @ (x - centre) / 2
+        return loss(x) + penalties @ (x - centre) ** 2 / 2
 
     bounds = [(0, None)] * 3 + [(None, None)] * 3
     search = minimize(objective, centre, bounds=bounds, tol=1e-13)
@@ -69,6 +73,21 @@ def test_linear_meta_models_agree_with_scikit_learn():
     assert [*ours.weights.values(), ours.intercept] == pytest.approx(
         [*ridge.coef_, ridge.intercept_]
     )
+
+
+def test_a_stored_meta_model_on_square_roots_agrees_with_scikit_learn():
+    data, roots = classes(VALUES, Y, row_weights=MASS), np.sqrt(VALUES.reshape(150, -1))
+    peer = LogisticRegression(C=0.5, tol=1e-8).fit(roots, Y, MASS).predict_proba(roots)
+    stored = fitted(data, method="meta", penalty=2, square_roots=True).stack.stored()
+    ours = load_combiner(json.loads(json.dumps(stored)))
+    assert ours.combine(data) == pytest.approx(peer, abs=0.01)
+
+
+def test_square_roots_are_refused_where_they_would_be_ignored():
+    values, y = random_predictions(0)
+    for data, learner in ((dataset(values, y=y), "linear"), (classes(VALUES, Y), "boosting")):
+        with pytest.raises(InvalidInputError, match=r"square_roots.* would be ignored"):
+            fitted(data, method="meta", learner=learner, square_roots=True)
 
 
 @pytest.mark.parametrize("kind", ["probabilities", "predictions"])
@@ -118,7 +137,7 @@ def test_a_large_set_is_cross_validated_on_a_sample_and_fitted_whole(monkeypatch
     data = classes(VALUES, Y)
     combiner = fitted(data).stack
     assert combiner.selection["n_units"] == 50
-    whole = fitted(data, method="meta", penalty=1).stack.coefficients
+    whole = fitted(data, method="meta", penalty=1, square_roots=True).stack.coefficients
     assert [each["coefficients"] for each in combiner.members if "coefficients" in each] == [whole]
 
 

@@ -1,4 +1,4 @@
-"""Class probabilities whose logs are linear in the cells, or in the cells' logs."""
+"""Class probabilities whose logs are linear in the cells, or in their logs or square roots."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -57,10 +57,14 @@ class LogPool(LogLinear):
 
 @dataclass(frozen=True, kw_only=True)
 class Logistic(LogLinear):
-    """`coefficients[model][j][k]` carries the model's probability of class j to the score of k."""
+    """`coefficients[model][j][k]` carries the model's probability of class j to the score of k.
+
+    With `square_roots`, it carries that probability's square root.
+    """
 
     tag: ClassVar[str] = "logistic"
     coefficients: dict[str, list[list[float]]]
+    square_roots: bool = False
     why_no_weights: str = "A logistic meta-model has `coefficients` for each model and class."
 
     @property
@@ -68,4 +72,5 @@ class Logistic(LogLinear):
         return tuple(self.coefficients)
 
     def scores(self, lines: Floats) -> Floats:
-        return np.tensordot(np.array([*self.coefficients.values()]).transpose(2, 0, 1), lines, 2)
+        matrix = np.array([*self.coefficients.values()]).transpose(2, 0, 1)
+        return np.tensordot(matrix, np.sqrt(lines) if self.square_roots else lines, 2)

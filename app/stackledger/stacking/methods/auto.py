@@ -29,6 +29,13 @@ UNIFORM_UNITS = 0.1
 # Trees cannot lead clearly on fewer rows, and take too long on more models x classes x classes.
 FEWEST_BOOSTED_ROWS, MOST_BOOSTED_COEFFICIENTS = 200, 5000
 BOOSTING = Meta(learner="boosting")
+# Its exponents are nearly free, so that it can follow one model that is far ahead. Its intercepts
+# are not, because a few rows of a rare class would decide them.
+SHARP = LogPooling(floor=FLOORS[0], penalty=0.2, intercept_penalty=5.0)
+# The roots tell small probabilities apart, and unlike logs need no floor.
+LOGISTIC = Meta(penalty=1.0, square_roots=True)
+# The linear pool's prior counts as so many rows, however many models share them.
+PRIOR_ROWS = 3
 
 
 class Auto(Method):
@@ -93,9 +100,12 @@ class AutoProbabilities(Auto):
     kinds = ("probabilities",)
 
     def members(self, data: Dataset, rule: ScoringRule) -> dict[str, Member]:
-        pools = _untuned([CALIBRATED, LogPooling(floor=FLOORS[0])], rule)
-        linear_pool = {"stacking": Member(partial(_on_possible_rows, rule=rule))}
-        return pools | linear_pool | _meta_models(Meta(penalty=1.0), data, rule)
+        prior = round(1 + PRIOR_ROWS / len(data.models), 2) if rule.name == "log" else 1.0
+        pool = StackedProbabilities(prior=prior)
+        linear_pool = {pool.label: Member(partial(_on_possible_rows, pool, rule=rule))}
+        return (
+            _untuned([CALIBRATED, SHARP], rule) | linear_pool | _meta_models(LOGISTIC, data, rule)
+        )
 
 
 def _untuned(methods: Sequence[Method], rule: ScoringRule) -> dict[str, Member]:
@@ -112,12 +122,12 @@ def _meta_models(linear: Meta, data: Dataset, rule: ScoringRule) -> dict[str, Me
     return members
 
 
-def _on_possible_rows(data: Dataset, rule: ScoringRule) -> Iterator[Solution]:
+def _on_possible_rows(pool: Method, data: Dataset, rule: ScoringRule) -> Iterator[Solution]:
     """Where every model gives the observed class zero, all weights have the same log loss."""
     possible = data.reduced().values.max(axis=1) > 0
     if rule.name == "log" and possible.any():
         data = data.only_rows(possible)
-    yield StackedProbabilities().solve(data, rule)
+    yield pool.solve(data, rule)
 
 
 def _with_constant_model(data: Dataset, rule: ScoringRule) -> Iterator[Solution]:

@@ -37,6 +37,10 @@ class LogPooling(Method):
         default=False, description="For log_pool: add a multiple of each probability to its log."
     )
     penalty: Penalty = Field(default=1.0, description=PENALTY)
+    intercept_penalty: Penalty | None = Field(
+        default=None,
+        description="For log_pool: on the classes' squared intercepts. Else `penalty`.",
+    )
 
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
         data = counted_rows(data)
@@ -50,6 +54,8 @@ class LogPooling(Method):
         n_free = n_models * self.linear_terms + len(data.parts)
         centre = np.append(np.full(n_models, 1 / n_models), np.zeros(n_free))
         lowest = np.append(np.zeros(n_models), np.full(n_free, UNBOUNDED))
+        penalties = np.full(len(centre), self.penalty)
+        penalties[-len(data.parts) :] = self.intercept_penalty or self.penalty
         copies = identical_columns(data.values, None)
         for floor in FLOORS if self.floor is None else (self.floor,):
 
@@ -61,7 +67,7 @@ class LogPooling(Method):
                 return terms.reshape(-1, *lines.shape[1:])
 
             observed = data.outcomes.astype(np.intp)
-            problem = SoftmaxProblem(features, observed, data.mass, centre, self.penalty, lowest)
+            problem = SoftmaxProblem(features, observed, data.mass, centre, penalties, lowest)
             point, certificate = problem.solve(point)
             shared, intercepts = np.split(point, [-len(data.parts)])
             exponents, *slopes = map(

@@ -29,6 +29,9 @@ class Meta(Method):
         default="linear", description="For meta: logistic or ridge regression, or boosted trees."
     )
     penalty: Penalty | None = Field(default=None, description=PENALTY)
+    square_roots: bool = Field(
+        default=False, description="For a linear meta: regress on the probabilities' square roots."
+    )
 
     def under(self, rule: ScoringRule, models: tuple[str, ...]) -> Self:
         if rule.kind == "predictions" and not rule.is_quadratic:
@@ -39,7 +42,9 @@ class Meta(Method):
         return self
 
     def idle_options(self, rule: ScoringRule) -> set[str]:
-        return set() if self.learner == "linear" else {"penalty"}
+        if self.learner == "boosting":
+            return {"penalty", "square_roots"}
+        return set() if rule.kind == "probabilities" else {"square_roots"}
 
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
         path = partial(self.path, rule=rule)
@@ -58,7 +63,7 @@ class Meta(Method):
             return boosting_path(data, start.combiner)
         penalties = PENALTIES if self.penalty is None else (self.penalty,)
         if data.parts:
-            return _logistic_path(data, penalties)
+            return _logistic_path(data, penalties, self.square_roots)
         return (_ridge(data, rule, penalty) for penalty in penalties)
 
     def seconds(self, data: Dataset, rule: ScoringRule) -> float:
@@ -78,11 +83,15 @@ def _ridge(data: Dataset, rule: ScoringRule, penalty: float) -> Solution:
     return Solution(ridge.solve(data, rule).combiner)
 
 
-def _logistic_path(data: Dataset, penalties: tuple[float, ...]) -> Iterator[Solution]:
+def _logistic_path(
+    data: Dataset, penalties: tuple[float, ...], square_roots: bool
+) -> Iterator[Solution]:
     """The penalty pulls toward the classes' frequencies, where each counts half a row more."""
     n_classes, observed = len(data.parts), data.outcomes.astype(np.intp)
     lines = np.ones((data.values[0].size + 1, data.n_rows))
     lines[:-1] = data.values.T.reshape(-1, data.n_rows)
+    if square_roots:
+        np.sqrt(lines, out=lines)
     means = lines[:-1] @ data.mass / data.mass.sum()
     lines[:-1] -= means[:, None]
     usual = np.log(np.bincount(observed, data.mass, n_classes) + 0.5)
@@ -99,5 +108,6 @@ def _logistic_path(data: Dataset, penalties: tuple[float, ...]) -> Iterator[Solu
                 parts=list(data.parts),
                 intercepts=dict(zip(data.parts, intercepts.tolist(), strict=True)),
                 coefficients=dict(zip(data.models, by_model.tolist(), strict=True)),
+                square_roots=square_roots,
             )
         )

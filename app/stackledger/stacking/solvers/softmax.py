@@ -1,6 +1,8 @@
-"""Minimise the log loss of softmax(b[k] + sum_j w[j] F[j, k, i]), plus penalty |x - centre|^2 / 2.
+"""Minimise the log loss of softmax(b[k] + sum_j w[j] F[j, k, i]), plus a penalty.
 
-x is w followed by b. The classes share w, so there are few unknowns, and Newton's method is quick.
+That is penalties @ (x - centre)^2 / 2, where x is w followed by b. The classes share w, so there
+are few unknowns, and Newton's method is quick.
+
 The penalty makes the objective strongly convex, which turns its gradient into a bound on how much
 lower it can go: the certificate.
 """
@@ -49,7 +51,7 @@ class SoftmaxProblem:
     observed: Indices
     mass: Floats
     centre: Floats
-    penalty: float
+    penalties: Floats
     lowest: Floats
 
     def solve(self, start: Floats | None = None) -> tuple[Floats, Certificate]:
@@ -72,8 +74,8 @@ class SoftmaxProblem:
 
     def _gap(self, point: Floats, gradient: Floats) -> float:
         """The objective lies above the parabola that has its slope and the penalty's curvature."""
-        step = np.maximum(-gradient / self.penalty, self.lowest - point)
-        return max(0.0, -float(step @ (gradient + self.penalty * step / 2)))
+        step = np.maximum(-gradient / self.penalties, self.lowest - point)
+        return max(0.0, -float(step @ (gradient + self.penalties * step / 2)))
 
     def _at(self, point: Floats) -> tuple[float, Floats, Floats]:
         def terms(rows: slice) -> Floats:
@@ -93,7 +95,7 @@ class SoftmaxProblem:
         size, away = len(point), point - self.centre
         sums = sum_over_blocks(terms, len(self.mass), self.features(slice(1)).size)
         return (
-            float(sums[0] + self.penalty * (away @ away) / 2),
-            sums[1 : size + 1] + self.penalty * away,
-            sums[size + 1 :].reshape(size, size) + self.penalty * np.eye(size),
+            float(sums[0] + self.penalties @ away**2 / 2),
+            sums[1 : size + 1] + self.penalties * away,
+            sums[size + 1 :].reshape(size, size) + np.diag(self.penalties),
         )

@@ -112,7 +112,7 @@ def with_cell(scale, cell):
         ),
         (with_cell("normal", [1, 0]), "row 5, column 'high', parameter 'sd' is zero or less"),
         (with_cell("draws", [1, None, 2]), "row 5, column 'high', draw '2' is missing"),
-        (with_cell("draws", [None]), "row 5, column 'high' has no draws"),
+        (with_cell("draws", [None]), "row 5, column 'high' has no numbers"),
         (with_cell("prediction", None), "row 5, column 'high' is empty"),
         (declared("quantiles", 1) | {"levels": LEVELS[:4]}, "5 numbers, and `levels` has 4"),
         (declared("quantiles", 1) | {"levels": [5, 25, 50, 75, 95]}, "between 0 and 1"),

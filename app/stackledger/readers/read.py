@@ -9,6 +9,7 @@ from stackledger.errors import InvalidInputError
 from stackledger.readers.combine import combine_tables
 from stackledger.readers.extract import extract_table
 from stackledger.readers.formats import open_grid
+from stackledger.readers.formats.npy import is_cube, read_cube
 from stackledger.readers.grid import Grid
 from stackledger.readers.hub import is_model_output, read_hub
 from stackledger.readers.ids import canonical_ids, counts_rows
@@ -33,8 +34,15 @@ from stackledger.schemas.columns import PART_MARK
 def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
     """Raises InvalidInputError or LimitExceededError, and nothing else, whatever the bytes."""
     check_options(options, [source.name for source in sources])
-    if chains := [source for source in sources if holds_draws(source, options)]:
-        table = _read_draws(chains, [s for s in sources if s not in chains], options, limits)
+    chains = [source for source in sources if holds_draws(source, options)]
+    cubes = [source for source in sources if options.has_parts and is_cube(source)][:1]
+    if chains or cubes:
+        table = (
+            read_chains(chains, options, limits) if chains else read_cube(cubes[0], options, limits)
+        )
+        table = _with_rows(
+            table, [s for s in sources if s not in (chains or cubes)], options, limits
+        )
     else:
         table = _read_tables(sources, options, replace(limits, counts_parts=options.has_parts))
     limits.check_models("The upload", len(table.models))
@@ -42,30 +50,24 @@ def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLim
     return replace(table, report=report, has_missing=options.missing is not None)
 
 
-def _read_draws(
-    chains: list[Source], others: list[Source], options: ReadOptions, limits: ReadLimits
+def _with_rows(
+    cells: Table, others: list[Source], options: ReadOptions, limits: ReadLimits
 ) -> Table:
-    """Another file may say which unit each row is."""
-    if options.reduce is None:
-        raise InvalidInputError(
-            f"{chains[0].name} has a row for each posterior draw. Set `scale` to "
-            "log_likelihood_draws and `reduce` to psis, or send scores with a row for each unit.",
-            file=chains[0].name,
-        )
-    table = read_chains(chains, options, limits)
-    options = replace(options, scale="log_density", value_column=None, layout="wide")
+    """Where a file holds only cells, another may say what is known of their rows."""
+    options = replace(options, models=(), value_column=None, combine=None, layout="wide")
     grids = [open_grid(source, options, limits) for source in others]
     check_against_files(options, grids)
     if not grids:
-        return table
+        return cells
     rows, *more = _read_each(grids, options, limits)
-    if more or rows.models or rows.n_rows != table.n_rows:
+    if more or rows.models or rows.n_rows != cells.n_rows:
         raise InvalidInputError(
-            f"Beside the draws, send at most one file, with the ids of their {table.n_rows} rows "
-            "in order. Name its other columns in `attributes` or `ignore`."
+            f"Beside {cells.report.files[0].name}, send at most one file, with the ids of their "
+            f"{cells.n_rows} rows in order, and any outcomes. Name its other columns in "
+            "`attributes` or `ignore`."
         )
-    report = merge_readings([table.report, rows.report])
-    return replace(table, columns=rows.columns, report=report, row_numbers=rows.row_numbers)
+    report = merge_readings([cells.report, rows.report])
+    return replace(cells, columns=rows.columns, report=report, row_numbers=rows.row_numbers)
 
 
 def _read_tables(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:

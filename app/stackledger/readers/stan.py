@@ -39,6 +39,12 @@ def holds_draws(source: Source, options: ReadOptions) -> bool:
 
 
 def read_chains(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
+    if options.reduce is None:
+        raise InvalidInputError(
+            f"{sources[0].name} has a row for each posterior draw. Set `scale` to "
+            "log_likelihood_draws and `reduce` to psis, or send scores with a row for each unit.",
+            file=sources[0].name,
+        )
     chains, n_cells = [], 0
     for source in sources:
         chains.append(_read_chain(source, _variable(options), limits, n_cells))

@@ -34,9 +34,13 @@ def open_form(data: Any, options: Mapping[str, Any]) -> Iterator[dict[str, Any]]
         else:
             # NumPy and Arrow are loaded only by callers who hold data in memory.
             from stackledger.client.uploads.arrow import ArrowFile
-            from stackledger.client.uploads.columns import gather_columns
+            from stackledger.client.uploads.columns import gather_columns, npy_file
 
-            files.append(("file", ("data.arrow", ArrowFile(gather_columns(data, fields)))))
+            columns = gather_columns(data, fields)
+            if columns.cube is not None:
+                files.append(("file", ("data.npy", npy_file(columns.cube))))
+            if columns.names:
+                files.append(("file", ("data.arrow", ArrowFile(columns))))
         yield {"data": form_fields(fields), "files": files}
 
 

@@ -1,5 +1,6 @@
 """Arrays, frames and dicts as named columns. Nothing large is copied here."""
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stackledger.client.uploads.pandas_index import index_columns
-from stackledger.client.uploads.parts import by_part, column_names, stated_parts
+from stackledger.client.uploads.parts import by_part
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.columns import ID_COLUMNS, PART_MARK, split_column
@@ -22,17 +23,18 @@ class Columns:
     names: list[str]
     block: NDArray[Any]
     others: list[pa.ChunkedArray]
+    cube: NDArray[Any] | None = None
+    """Cells of several numbers, which travel as a file of their own."""
 
 
 def gather_columns(data: Any, fields: dict[str, Any]) -> Columns:
     """Rewrites `fields` so that they state the role of every column that the caller gave one."""
-    data = by_part(data, fields)
+    data, cube = by_part(data, fields), None
     if (named := _named_columns(data)) is None:
         names, block = _array(data, fields.get("models"))
         fields["models"], index = names, fields.pop("index", None)
         if block.ndim == 3:
-            names = column_names(names, stated_parts(fields, block.shape[2]))
-            block = block.reshape(len(block), -1)
+            cube, names, block = block, [], block[:, :0, 0]
         fields.setdefault("layout", "wide")
         named = [] if index is None else list(index_columns(index, names, fields).items())
     else:
@@ -50,7 +52,13 @@ def gather_columns(data: Any, fields: dict[str, Any]) -> Columns:
     for (name, _), column in zip(named, others, strict=True):
         if len(column) != len(block):
             raise InvalidInputError(f"{name!r} has {len(column)} values for {len(block)} rows.")
-    return Columns([*names, *(name for name, _ in named)], block, others)
+    return Columns([*names, *(name for name, _ in named)], block, others, cube)
+
+
+def npy_file(array: NDArray[Any]) -> io.BytesIO:
+    np.save(file := io.BytesIO(), array)
+    file.seek(0)
+    return file
 
 
 def model_rows(data: Any, models: Sequence[str] | None) -> tuple[list[str], NDArray[Any]]:

@@ -27,6 +27,11 @@ def column_names(models: Sequence[str], parts: Sequence[Any]) -> list[str]:
     return [f"{model}{PART_MARK}{part}" for model in models for part in parts]
 
 
+def _are_arrays_of_draws(data: Mapping[Any, Any], fields: Mapping[str, Any]) -> bool:
+    shapes = {each.shape[:-1] if isinstance(each, np.ndarray) else () for each in data.values()}
+    return fields["scale"].endswith("draws") and [*map(len, shapes)] == [1]
+
+
 def by_part(data: Any, fields: dict[str, Any]) -> Any:
     """A dict's tables, such as those of `predict_proba`, become columns. So do a frame's pairs."""
     if fields.get("classes") is not None:
@@ -36,6 +41,12 @@ def by_part(data: Any, fields: dict[str, Any]) -> Any:
         return data.set_axis(list(map(PART_MARK.join, pairs)), axis=1)
     if not isinstance(data, Mapping):
         return data
+    if "models" not in fields and _are_arrays_of_draws(data, fields):
+        depth, n_rows = max(each.shape[1] for each in data.values()), len(next(iter(data.values())))
+        fields["models"], cube = list(data), np.full((n_rows, len(data), depth), np.nan)
+        for column, draws in enumerate(data.values()):
+            cube[:, column, : draws.shape[1]] = draws
+        return cube
     columns: dict[Any, Any] = {}
     for name, table in data.items():
         is_nested = isinstance(table, list) and bool(table) and isinstance(table[0], list)

@@ -78,14 +78,14 @@ def check_model_names(models: Sequence[str]) -> None:
 
 
 def check_forecasts(content: Dataset, locate: Locate) -> None:
-    """A cell of draws has room for more than it holds, so reading lets an empty one through."""
-    if not content.has_missing and content.scale != "draws":
+    """Reading lets an empty cell through where it has several numbers."""
+    if not (content.has_missing or content.parts):
         return
     is_empty = np.isnan(content.values[..., 0] if content.parts else content.values)
     if not content.has_missing and is_empty.any():
         row, column = np.argwhere(is_empty)[0].tolist()
         raise InvalidInputError(
-            f"{locate(row)}, column {content.models[column]!r} has no draws. For a missing "
+            f"{locate(row)}, column {content.models[column]!r} has no numbers. For a missing "
             "forecast, set `missing` to allow.",
             row=row + 1,
             column=content.models[column],

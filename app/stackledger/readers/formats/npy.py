@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy_format
@@ -11,9 +11,8 @@ from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.mapped import MappedFile
 from stackledger.readers.grid import Batch, Cells, Grid, Wanted
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
-from stackledger.readers.table import FileReading
+from stackledger.readers.table import FileReading, Reading, Table
 from stackledger.readers.wording import refusing_damage
-from stackledger.schemas.columns import PART_MARK
 
 # Rows are turned into columns in blocks that stay in the processor's cache.
 _ROW_MAJOR_CELLS = 1 << 18
@@ -21,24 +20,70 @@ _COLUMN_MAJOR_CELLS = 1 << 22
 _FEWEST_ROWS = 2048
 
 
-def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
+def is_cube(source: Source) -> bool:
+    """An array of rows x models x the numbers of a cell."""
+    source.file.seek(0)
+    if source.file.read(len(npy_format.MAGIC_PREFIX)) != npy_format.MAGIC_PREFIX:
+        return False
+    source.file.seek(0)
+    return len(_header(source, (1, 2, 3))[0]) == 3
+
+
+def read_cube(source: Source, options: ReadOptions, limits: ReadLimits) -> Table:
+    """Whole, since a column for each draw would be many thousands."""
     name = source.name
+    source.file.seek(0)
+    shape, column_major, dtype = _header(source, (3,))
+    limits.check_cells(name, math.prod(shape))
+    if shape[1] != len(options.models) or not all(shape):
+        raise InvalidInputError(
+            f"{name} has the shape {shape}. It needs rows x models x the numbers of a cell, with "
+            "each model named, in order, in `models`.",
+            file=name,
+        )
     with refusing_damage(name, "npy"):
+        offset, mapped = source.file.tell(), MappedFile(source.file)
+        flat = np.frombuffer(mapped.data, dtype, math.prod(shape), offset)
+    cells, values = (
+        flat.reshape(shape, order="F" if column_major else "C"),
+        np.empty(shape, order="F"),
+    )
+    step = shape[0] if column_major else max(_ROW_MAJOR_CELLS // (shape[1] * shape[2]), 64)
+    for start in range(0, shape[0], step):
+        values[start : start + step] = cells[start : start + step]
+        mapped.release_pages()
+    return Table(
+        models=options.models,
+        values=values,
+        scale=options.scale,
+        columns={},
+        row_noun="row",
+        parts=(),
+        report=Reading([FileReading(name, "npy")], "wide", {}, list(options.models), [], []),
+        locate=lambda row: f"row {row + 1} of {name}",
+    )
+
+
+def _header(source: Source, dimensions: tuple[int, ...]) -> tuple[tuple[int, ...], bool, Any]:
+    with refusing_damage(source.name, "npy"):
         old = npy_format.read_magic(source.file) == (1, 0)
         read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
         shape, column_major, dtype = read_header(source.file)
-    if dtype.kind not in "fiu" or len(shape) not in (1, 2, 2 + options.has_parts) or min(shape) < 0:
+    if dtype.kind not in "fiu" or len(shape) not in dimensions or min(shape) < 0:
         raise InvalidInputError(
-            f"{name} must hold real numbers, with a row per unit and a column per model. "
+            f"{source.name} must hold real numbers, with a row per unit and a column per model. "
             "Arrays of objects are pickles, and are never loaded.",
-            file=name,
+            file=source.name,
         )
+    return shape, column_major, dtype
+
+
+def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
+    name, (shape, column_major, dtype) = source.name, _header(source, (1, 2))
     n_rows, width = shape[0], math.prod(shape[1:])
     limits.check_width(name, width)
     limits.check_cells(name, n_rows * (width - len(options.ignore) - len(options.attributes) - 4))
     header = options.models or (("value",) if width == 1 else ())
-    if len(shape) == 3:
-        header = _columns_by_part(name, shape, column_major, options)
     if len(header) != width:
         raise InvalidInputError(
             f"{name} has {width} columns and no header, and `models` has {len(header)} names. "
@@ -64,20 +109,3 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
         return Cells(n_rows, batches())
 
     return Grid(FileReading(name, "npy"), header, [True] * width, load, headerless=True)
-
-
-def _columns_by_part(
-    name: str, shape: tuple[int, ...], column_major: bool, options: ReadOptions
-) -> tuple[str, ...]:
-    implied = {"normal": ["mean", "sd"], "draws": range(1, shape[2] + 1)}.get(options.scale, ())
-    models, classes = options.models, list(map(str, options.classes or options.levels or implied))
-    if shape[1:] != (len(models), len(classes)):
-        raise InvalidInputError(
-            f"{name} has {shape[1]} models, with {shape[2]} numbers in a cell. Name each, in "
-            "order, in `models` and in `classes` or `levels`.",
-            file=name,
-        )
-    pairs = (
-        (p[::-1] for p in product(classes, models)) if column_major else product(models, classes)
-    )
-    return tuple(map(PART_MARK.join, pairs))

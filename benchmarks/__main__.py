@@ -10,6 +10,7 @@ NAMES = (
     "methods",
     "combiners",
     "covariates",
+    "distributions",
     "reading",
     "end_to_end",
     "footprint",

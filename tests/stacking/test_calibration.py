@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stackledger.stacking import Stack, calibration
+from stackledger.stacking import Stack, calibration_of
 from stackledger.stacking.calibration import share_with_interval
 from tests.stacking.cases import (
     LEVELS,
@@ -35,7 +35,7 @@ def misses(report):
 @pytest.mark.parametrize("kind", ["quantiles", "normal"])
 def test_coverage_and_width_are_those_of_the_normal_distribution(kind):
     data = alike(kind, sd=0.8)
-    found, errors = calibration(data, data.values[:, 0]), data.y - data.reduced().values[:, 0]
+    found, errors = calibration_of(data, data.values[:, 0]), data.y - data.reduced().values[:, 0]
     assert [each.level for each in found.coverage][:3] == [0.5, 0.8, 0.9]
     for each in found.coverage:
         reach = 0.8 * stats.norm.ppf((1 + each.level) / 2)
@@ -90,7 +90,7 @@ def test_narrow_models_that_a_mixture_mends_are_no_finding():
     centres = stats.norm.ppf((np.arange(8) + 0.5) / 8)
     normals = np.tile(np.c_[centres, np.full(8, 0.3)], (300, 1, 1))
     data = distributions("normal", normals, np.random.default_rng(0).normal(size=300))
-    alone = calibration(data, Stack({"m3": 1.0}).combine(data))
+    alone = calibration_of(data, Stack({"m3": 1.0}).combine(data))
     assert alone.coverage[-1].interval[1] < 0.6
     assert misses(diagnosed(data, method="best")) == []
 

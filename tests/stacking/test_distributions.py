@@ -9,7 +9,8 @@ import scoringrules
 from scipy import optimize, sparse, stats
 
 from stackledger.errors import InvalidInputError
-from stackledger.stacking import Stack, explain, resolve_analysis, run_analysis
+from stackledger.stacking import Stack, explain, fit_and_diagnose, resolve_analysis, run_analysis
+from stackledger.stacking.challenge import chance_of_gain
 from stackledger.stacking.predicting.combining import forecast
 from stackledger.stacking.solvers import crps
 from tests.stacking.cases import (
@@ -111,6 +112,21 @@ def test_draws_are_summed_alike_in_long_rows(monkeypatch):
     whole = crps.draw_grams(data.values, data.y)
     monkeypatch.setattr(crps, "NUMBERS_AT_ONCE", 1000)
     assert crps.draw_grams(data.values, data.y) == pytest.approx(whole)
+
+
+@pytest.mark.parametrize(("kind", "loss"), RULES)
+def test_a_fit_reports_the_totals_of_scoringrules_and_can_be_challenged(kind, loss):
+    data = case(kind, row_weights=np.arange(40.0) % 3)
+    recipe = options_for(data, loss=loss)
+    result, report = fit_and_diagnose(data, recipe)
+    weights = [*result.weights.values()], [0.25] * 4, [0, 0, 1, 0]
+    totals = [data.mass @ peer_scores(data, loss, np.array(each, float)) for each in weights]
+    assert [result.objective, report.baselines.equal, report.baselines.models["m2"]] == (
+        pytest.approx(totals)
+    )
+    ours, theirs = result.stack.combine(data), data.values[:, 2]
+    assert chance_of_gain(data, recipe.rule, ours, theirs) < 0.5
+    assert chance_of_gain(data, recipe.rule, theirs, ours) == 1
 
 
 def test_the_parts_of_the_wis_add_up_and_the_median_is_compared():

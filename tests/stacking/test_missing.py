@@ -92,7 +92,7 @@ def test_a_general_search_finds_no_better_weights(kind, loss):
     [
         ("probabilities", {}),
         ("scores", {"prior": 2}),
-        ("scores", {"by": "site"}),
+        ("scores", {"by": "site", "shrinkage": 5}),
         ("predictions", {"method": "median"}),
         ("quantiles", {"method": "median"}),
         ("draws", {"method": "auto"}),

@@ -1,7 +1,7 @@
 """The mathematics of stacking, with no storage and no HTTP. See docs/methods.md."""
 
 from stackledger.stacking.analyses import resolve_analysis, run_analysis
-from stackledger.stacking.calibration import Calibration, calibration
+from stackledger.stacking.calibration import Calibration, calibration_of
 from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.mixture import Mixture
 from stackledger.stacking.classification import compare_measures, measures, reliability
@@ -38,7 +38,7 @@ __all__ = [
     "Recipe",
     "Stack",
     "blend_draws",
-    "calibration",
+    "calibration_of",
     "compare_measures",
     "draw_quantiles",
     "evaluate",

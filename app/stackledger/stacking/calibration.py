@@ -58,7 +58,7 @@ class Pit(NamedTuple):
         return np.asarray(part.clip(0, 1))
 
 
-def calibration(data: Dataset, forecast: Forecast) -> Calibration | None:
+def calibration_of(data: Dataset, forecast: Forecast) -> Calibration | None:
     if data.kind not in KINDS:
         return None
     y, shares = data.outcomes, data.mass / data.mass.sum()

@@ -9,7 +9,7 @@ import numpy as np
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.conclusions import Conclusion
 from stackledger.stacking.arrays import Forecast
-from stackledger.stacking.calibration import Calibration, calibration
+from stackledger.stacking.calibration import Calibration, calibration_of
 from stackledger.stacking.classification import ReliabilityBin, compare_measures, reliability
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.combiners.linear import Stack, alone, equal_stack
@@ -151,7 +151,7 @@ def evaluate(
         impossible_rows=int(np.isinf(ours).sum()),
         metrics=rule.metrics(test, stacked),
         reliability=reliability(test, stacked) if has_classes else None,
-        calibration=calibration(test, stacked),
+        calibration=calibration_of(test, stacked),
         findings=list(shared_misses(test, stacked, present)),
         missing=missing,
     )

@@ -75,7 +75,8 @@ class Fitted:
             self.solution = solution = options.solve(data)
         combined = solution.optimum.combined() if solution.optimum else None
         self.combined = solution.combiner.combine(data) if combined is None else combined
-        self.row_scores = self.rule.row_scores(data, self.combined)
+        scores = solution.optimum.row_scores(data) if solution.optimum else None
+        self.row_scores = self.rule.row_scores(data, self.combined) if scores is None else scores
         self.objective = float(self.row_scores.sum())
         if np.isinf(self.objective):
             cells = data.reduced().on_working_scale().values

@@ -34,6 +34,10 @@ class Blend(RecordedCombiner):
         return tuple(dict.fromkeys(m for member in self._loaded for m in member.needed_models))
 
     @property
+    def usable_models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(m for member in self._loaded for m in member.usable_models))
+
+    @property
     def takes_missing(self) -> bool:
         return all(member.takes_missing for member in self._loaded)
 

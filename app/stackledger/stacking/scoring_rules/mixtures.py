@@ -1,7 +1,7 @@
 """The log loss and the CRPS of a mixture of normal distributions, or of draws."""
 
 from abc import abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -70,6 +70,21 @@ class NormalLogLoss(MixtureRule):
         return SMALL_LOSS
 
 
+@dataclass(frozen=True, eq=False)
+class CrpsOptimum(Optimum):
+    gram: Floats
+    grams: Floats | None
+    """Each row's, where they take less room than the matrix. They save sorting it again."""
+
+    def row_scores(self, data: Dataset) -> Floats | None:
+        if self.grams is None:
+            return None
+        return np.asarray(data.mass * (self.grams @ self.weights @ self.weights))
+
+    def baselines(self, data: Dataset) -> tuple[Floats, float]:
+        return self.gram.diagonal(), float(self.gram.mean())
+
+
 class Crps(MixtureRule):
     name, label = "crps", "CRPS"
 
@@ -79,19 +94,24 @@ class Crps(MixtureRule):
 
     def solve(self, data: Dataset, terms: Terms) -> Optimum:
         counted = np.flatnonzero(data.mass)
-        blocks = _blocks(data, len(counted))
+        blocks, square = _blocks(data, len(counted)), (len(data.models),) * 2
+        kept = np.zeros((data.n_rows, *square)) if len(data.models) < len(data.parts) else None
 
         def total(run: slice) -> Floats:
-            gram = np.zeros((len(data.models),) * 2)
+            gram = np.zeros(square)
             for rows in (counted[block] for block in blocks[run]):
                 progress.report()
                 grams = self.grams(data.values[rows], data.outcomes[rows])
                 gram += np.tensordot(data.mass[rows], grams, 1)
+                if kept is not None:
+                    kept[rows] = grams
             return gram
 
         runs = spans(len(blocks), -(-len(blocks) // MOST_PARTIAL_SUMS))
-        weights, gradient, certificate = crps.least_on_simplex(np.sum(parallel_map(total, runs), 0))
-        return Optimum(shared_among_copies(weights, data), certificate, gradient, None)
+        gram = np.sum(parallel_map(total, runs), axis=0)
+        weights, gradient, certificate = crps.least_on_simplex(gram)
+        weights = shared_among_copies(weights, data)
+        return CrpsOptimum(weights, certificate, gradient, None, gram, kept)
 
     def linearised(self, data: Dataset) -> tuple[Dataset, ScoringRule]:
         """So whatever refits many times sorts the draws only once."""

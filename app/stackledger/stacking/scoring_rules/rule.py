@@ -43,6 +43,9 @@ class Optimum:
     def combined(self) -> Floats | None:
         return None
 
+    def row_scores(self, data: Dataset) -> Floats | None:
+        return None
+
     def linear_form(self, data: Dataset, combined: Floats) -> tuple[Floats, Floats]:
         """Lines, models x rows, and their weighted sum, of which the loss is a function."""
         return data.values.T, combined

@@ -36,8 +36,7 @@ class IntervalProblem:
         sizes = np.abs(self.lines[..., sample] - y[sample]).mean(axis=0) @ mass[sample]
         sizes /= mass[sample].sum()
         # Each model's typical error, so that a wild one does not swamp the others.
-        self.sizes: Floats = np.where(sizes > 0, sizes, sizes[sizes > 0].min(initial=1.0))
-        self.sizes = self.sizes.clip(1e-3 * np.median(self.sizes))
+        self.sizes: Floats = sizes.clip(1e-3 * np.median(sizes[sizes > 0]) if sizes.any() else 1.0)
 
     def solve(self) -> tuple[Floats, Floats, Certificate]:
         """The weights, the gradient that proves them optimal, and the certificate."""
@@ -49,13 +48,16 @@ class IntervalProblem:
         errors = self._errors(weights)
         duals, doubt, rounds = self._duals(errors), self._distances(weights, errors), 0
         rounding = ROUNDING * len(self.levels) * float(self.mass @ np.abs(self.y))
+        # A wild model's total is known only to so many digits of its own size.
+        blur = ROUNDING * len(self.levels) * self.mass.sum() * self.sizes
         while True:
             rounds += 1
             count = min(count, self.n_terms)
             weights = self._solve_dual(np.argpartition(doubt, count - 1)[:count], duals)
             errors, gradient = self._errors(weights), self._totals(duals)
             score = float(np.vdot(self._duals(errors), errors))
-            gap, tolerance = abs(score - gradient.min()), RELATIVE_TOLERANCE * score + rounding
+            gap = abs(score - gradient.min())
+            tolerance = float(RELATIVE_TOLERANCE * score + rounding + blur[gradient.argmin()])
             if gap <= tolerance or count == self.n_terms:
                 return weights, gradient, Certificate(float(gap), tolerance, "duality_gap", rounds)
             wrong_side = (duals * errors < 0).ravel()
@@ -116,12 +118,13 @@ class IntervalProblem:
         level, row = np.divmod(terms, len(self.y))
         duals[level, row] = 0.0
         unit, least = self.mass[row].mean(), self.sizes.min()
+        sizes = self.sizes.clip(max=1e6 * least)  # HiGHS takes a tiny coefficient for zero.
         decided = self._totals(duals) / unit
         errors = (self.lines[level, :, row] - self.y[row, None]).T
         # The last variable is the bound, which no model's total may be below.
-        matrix = np.column_stack([-errors, np.full(len(errors), least)]) / self.sizes[:, None]
+        matrix = np.column_stack([-errors, np.full(len(errors), least)]) / sizes[:, None]
         bounds = (np.arange(2) - self.levels[level]) * self.mass[row, None] / unit
-        cost, limits = np.append(np.zeros(len(terms)), -1.0), (decided - decided.min()) / self.sizes
+        cost, limits = np.append(np.zeros(len(terms)), -1.0), (decided - decided.min()) / sizes
         solution = linear_programme(
             cost, matrix, limits, np.vstack([bounds, [-np.inf, np.inf]]), at_most=True
         )
@@ -131,5 +134,5 @@ class IntervalProblem:
             )
         variables, multipliers = solution
         duals[level, row] = unit * variables[:-1].clip(*bounds.T)
-        weights = np.where(multipliers < -1e-14, -multipliers, 0.0) / self.sizes
+        weights = np.where(multipliers < -1e-14, -multipliers, 0.0) / sizes
         return np.asarray(weights / weights.sum())

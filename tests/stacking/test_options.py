@@ -35,7 +35,11 @@ def test_requests_that_mean_the_same(kind, first, second):
     ("kind", "requested", "message"),
     [
         ("scores", {"method": "vote"}, "stacking, equal, best, fixed, pseudo_bma"),
-        ("predictions", {"method": "pseudo_bma"}, "from: stacking, equal, best, fixed, meta, auto"),
+        (
+            "predictions",
+            {"method": "pseudo_bma"},
+            "from: stacking, equal, best, median, fixed, meta, auto",
+        ),
         ("scores", {"loss": "squared"}, "not available for scores. Choose from: log"),
         ("scores", {"shrinkage": 1}, "'shrinkage' would be ignored"),
         ("scores", {"replicates": 10}, "'replicates' would be ignored"),
@@ -84,7 +88,7 @@ def test_options_for_scores_are_refused_on_predictions():
 
 def test_a_loss_that_has_no_solver_cannot_be_named():
     with pytest.raises(ValueError, match="'squared'"):
-        Options(loss="crps")
+        Options(loss="hinge")
 
 
 def test_a_rule_without_a_solver_cannot_be_made():

@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import KFold, LeaveOneOut
+from sklearn.model_selection import KFold, LeaveOneOut, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import LinearSVC
 
 from stackledger.client import InvalidInputError
 from stackledger.client.adapters.sklearn import holdout_matrix, out_of_fold_matrix
+from stackledger.errors import LookAheadError
 
 GROUPS = np.arange(60) // 3
 FEATURES = np.random.default_rng(0).normal(size=(60, 2))
@@ -77,3 +78,38 @@ def test_a_split_frame_goes_through_the_service_with_its_index_as_ids(client):
 def test_what_cannot_be_stacked_is_named(models, options, cause):
     with pytest.raises(InvalidInputError, match=cause):
         out_of_fold_matrix(models, FEATURES, Y, **options)
+
+
+def test_a_time_series_split_predicts_each_row_from_its_past(client):
+    days, y = pd.date_range("2026-01-01", periods=70), np.arange(70.0) ** 0.5
+    features, models = (
+        np.zeros((70, 1)),
+        {"mean": DummyRegressor(), "median": DummyRegressor(strategy="median")},
+    )
+    matrix = out_of_fold_matrix(
+        models, features[:60], y[:60], cv=TimeSeriesSplit(2), times=days[:60]
+    )
+    assert matrix.values[:, 0] == pytest.approx([y[:20].mean()] * 20 + [y[:40].mean()] * 20)
+    stacking = client.upload(matrix, role="stacking")
+    stored = client.download(stacking)
+    assert (stored.origins[0], stored.targets[0], stored.y[0]) == (
+        "2026-01-20",
+        "2026-01-21",
+        y[20],
+    )
+    fit, fitted = (
+        client.fit(stacking),
+        {name: m.fit(features[:60], y[:60]) for name, m in models.items()},
+    )
+    early = holdout_matrix(fitted, features[60:], y[60:], times=days[60:], origin=days[50])
+    with pytest.raises(LookAheadError):
+        client.evaluate(fit, client.upload(early, role="test"))
+
+
+def test_forward_folds_of_a_classifier_may_meet_a_new_class():
+    labels = ["a", "b"] * 10 + ["c"] * 10
+    matrix = out_of_fold_matrix(
+        {"prior": DummyClassifier()}, FEATURES[:30], labels, cv=TimeSeriesSplit(2)
+    )
+    assert matrix.values[-1, 0].tolist() == [0.5, 0.5, 0]
+    assert (matrix.origins[-1], matrix.targets[-1]) == (19, 29)

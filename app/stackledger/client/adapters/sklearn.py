@@ -6,6 +6,7 @@ Regressors give predictions. Classifiers give the probability of each class; or,
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ try:
     import sklearn
     from sklearn import model_selection
     from sklearn.base import is_classifier
+    from sklearn.utils import _safe_indexing  # Public, despite its name.
 except ImportError as error:
     raise ImportError("This adapter needs stackledger's optional extra `sklearn`.") from error
 
@@ -33,6 +35,7 @@ def out_of_fold_matrix(
     *,
     groups: Any = None,
     ids: Any = None,
+    times: Any = None,
     cv: Any = 5,
     seed: int = 0,
     fit_params: Mapping[str, Mapping[str, Any]] | None = None,
@@ -43,27 +46,31 @@ def out_of_fold_matrix(
 
     Rows of one of `groups` stay in one fold, and the groups become the subjects. `cv` is a number
     of shuffled folds, or a splitter. `fit_params` holds each model's arguments to `fit`.
+
+    With a splitter that goes forward, such as TimeSeriesSplit, the rows get origins and targets
+    from `times`, or else from their positions, and a group may go on from one fold into the next.
     """
     classifying, y, fit_params = _are_classifiers(estimators), _outcomes(y), fit_params or {}
     if unknown := set(fit_params) - set(estimators):
         raise InvalidInputError(f"`fit_params` names {min(unknown)!r}, which is no estimator.")
     # Drawn once, so that every model faces the same folds whatever the splitter's random state.
     folds = list(_splitter(cv, classifying, groups is not None, seed).split(features, y, groups))
-    _require_held_out(folds, np.arange(len(y)) if groups is None else np.asarray(groups))
-    columns = []
-    for name, estimator in estimators.items():
-        predicted = model_selection.cross_val_predict(
-            estimator,
-            features,
-            y,
-            cv=folds,
-            method="predict_proba" if classifying else "predict",
-            params=fit_params.get(name),
-            n_jobs=n_jobs,
+    is_forward = all(trained.max() < predicted.min() for trained, predicted in folds)
+    _require_held_out(
+        folds, np.arange(len(y)) if groups is None or is_forward else np.asarray(groups)
+    )
+    classes = np.unique(y) if classifying else None
+    # Folds that go forward in time never predict the first rows, which cross_val_predict refuses.
+    predict = _predict_forward if is_forward else _predict_every_row
+    columns = [
+        predict(
+            estimator, features, y, classes, cv=folds, params=fit_params.get(name), n_jobs=n_jobs
         )
-        columns.append(predicted)
+        for name, estimator in estimators.items()
+    ]
     matrix = _matrix(estimators, columns, features, y, groups, ids, "kfold", folds=len(folds))
-    return _on_scale(matrix, np.unique(y), scale) if classifying else matrix
+    matrix = _with_times(matrix, folds, times) if is_forward else replace(matrix, targets=times)
+    return matrix if classes is None else _on_scale(matrix, classes, scale)
 
 
 def holdout_matrix(
@@ -73,20 +80,56 @@ def holdout_matrix(
     *,
     groups: Any = None,
     ids: Any = None,
+    times: Any = None,
+    origin: Any = None,
     scale: ClassScale = "probabilities",
 ) -> PreparedMatrix:
-    """A test set: estimators that were fitted to other rows predict these."""
-    classifying, y = _are_classifiers(fitted), _outcomes(y)
-    if not classifying:
-        columns = [model.predict(features) for model in fitted.values()]
-        return _matrix(fitted, columns, features, y, groups, ids, "holdout")
-    classes = np.unique(np.concatenate([y, *(model.classes_ for model in fitted.values())]))
-    # Zero for a class that the model never saw.
-    columns = [
-        model.predict_proba(features) @ np.equal.outer(model.classes_, classes)
-        for model in fitted.values()
-    ]
-    return _on_scale(_matrix(fitted, columns, features, y, groups, ids, "holdout"), classes, scale)
+    """A test set: estimators that were fitted to other rows predict these.
+
+    For a series, `times` has each row's, and `origin` is that of the last row that they saw.
+    """
+    y, classes = _outcomes(y), None
+    if _are_classifiers(fitted):
+        classes = np.unique(np.concatenate([y, *(model.classes_ for model in fitted.values())]))
+    columns = [_predict(model, features, classes) for model in fitted.values()]
+    matrix = _matrix(fitted, columns, features, y, groups, ids, "holdout")
+    matrix = replace(matrix, targets=times, origins=None if origin is None else [origin] * len(y))
+    return matrix if classes is None else _on_scale(matrix, classes, scale)
+
+
+def _predict(model: Any, features: Any, classes: NDArray[Any] | None) -> Any:
+    """Zero for a class that the model never saw."""
+    if classes is None:
+        return model.predict(features)
+    return model.predict_proba(features) @ np.equal.outer(model.classes_, classes)
+
+
+def _predict_every_row(estimator: Any, features: Any, y: Any, classes: Any, **how: Any) -> Any:
+    method = "predict" if classes is None else "predict_proba"
+    return model_selection.cross_val_predict(estimator, features, y, method=method, **how)
+
+
+def _predict_forward(estimator: Any, features: Any, y: Any, classes: Any, **how: Any) -> Any:
+    unscored = {"scoring": lambda *_: 0.0, "error_score": "raise", "return_estimator": True}
+    models = model_selection.cross_validate(estimator, features, y, **how, **unscored)["estimator"]
+    held = (_safe_indexing(features, predicted) for _, predicted in how["cv"])
+    return np.concatenate(list(map(_predict, models, held, repeat(classes))))
+
+
+def _with_times(matrix: PreparedMatrix, folds: Folds, times: Any) -> PreparedMatrix:
+    """Only the rows that were predicted, each from the last time that its models saw."""
+    times = np.arange(len(matrix.y)) if times is None else np.asarray(times)
+    if len(times) != len(matrix.y) or (times[1:] < times[:-1]).any():
+        raise InvalidInputError("`times` must have each row's time, and the rows be in that order.")
+    rows = np.concatenate([predicted for _, predicted in folds])
+    seen = np.concatenate([np.full(len(predicted), trained.max()) for trained, predicted in folds])
+    by_row = {name: getattr(matrix, name) for name in ("y", "subjects", "observations", "index")}
+    kept: dict[str, Any] = {
+        name: column[rows] if name == "index" else np.asarray(column)[rows]
+        for name, column in by_row.items()
+        if column is not None
+    }
+    return replace(matrix, **kept, origins=times[seen], targets=times[rows])
 
 
 def _are_classifiers(estimators: Mapping[str, Any]) -> bool:

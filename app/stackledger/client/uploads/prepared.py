@@ -25,6 +25,8 @@ class PreparedMatrix:
     index: Any = field(default=None, repr=False)
     """That of the pandas frame that the rows came from."""
     classes: list[str] | None = None
+    origins: Any = field(default=None, repr=False)
+    targets: Any = field(default=None, repr=False)
 
     def declaration(self, stated: Mapping[str, Any]) -> dict[str, Any]:
         if "models" in stated:

@@ -23,7 +23,7 @@ def codes_with_a_scenario(test_file):
     return {
         ast.literal_eval(node.args[1])
         for node in ast.walk(ast.parse(Path(test_file).read_text(encoding="utf-8")))
-        if _is_call_of(node, "message_of")
+        if _is_call_of(node, "message_of") and isinstance(node.args[1], ast.Constant)
     }
 
 

@@ -11,6 +11,7 @@ from stackledger.stacking.methods import METHODS
 from stackledger.stacking.solvers.constraints import CONSTRAINTS
 from tests.classes.cases import declared
 from tests.dashboard.pages import page_of, visit
+from tests.distributions import cases as distributions
 from tests.harness import names, ok, scores
 
 MINUS = "\N{MINUS SIGN}"
@@ -33,6 +34,10 @@ def upload(service, kind, role="stacking"):
     seed = int(role == "test")
     if kind == "scores":
         return service.upload(scores(seed), role, attributes={"site": list("abcdef") * 5})
+    if kind in ("quantiles", "normal", "draws"):
+        return service.upload(
+            role=role, **distributions.declared(kind, seed, 30) | {"models": names(3)}
+        )
     if kind == "probabilities":
         return service.upload(role=role, **declared(seed, 30) | {"models": names(3)})
     rng = np.random.default_rng(seed)

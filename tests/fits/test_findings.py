@@ -23,8 +23,8 @@ def specialists(n_rows, n_models):
 
 def test_every_finding_has_a_scenario():
     in_source = codes_in_source("stacking") | codes_in_source("domain.fits")
-    of_using_a_fit = {"unseen-levels", "outside-fitted-range"}
-    assert in_source == codes_with_a_scenario(__file__) | of_using_a_fit
+    files = (*ROOT.glob("tests/fits/test_*.py"), *ROOT.glob("tests/distributions/test_*.py"))
+    assert in_source - set().union(*map(codes_with_a_scenario, files)) == set()
     manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     assert [code for code in in_source if f"`{code}`" not in manual] == []
 

@@ -29,7 +29,20 @@ def predict(
     file: Annotated[Path, typer.Argument(help="A table with a column for each model.")],
     scale: Annotated[str | None, option("Of the file, if not the fit's.")] = None,
     variances: Annotated[Path | None, option("A like file; FILE then holds means.")] = None,
-    interval: Annotated[float | None, option("With --variances: a level, such as 0.9.")] = None,
+    interval: Annotated[float | None, option("Of a distribution: a level, such as 0.9.")] = None,
+    between: Annotated[
+        tuple[float, float] | None,
+        option("Of a distribution: a probability.", "--range", metavar="LOW HIGH"),
+    ] = None,
+    log_densities: Annotated[
+        list[str] | None,
+        option(
+            "Of one subject's measurements, to update the weights.",
+            "--log-density",
+            metavar="MODEL=NUMBER",
+        ),
+    ] = None,
+    missing: options.Missing = None,
     group_column: Annotated[
         str | None, option("Each row's level, if not named as the fit's --by.")
     ] = None,
@@ -40,7 +53,8 @@ def predict(
     from stackledger.stacking.combiners import combiner_of
 
     stored = session.client.get_fit(fit)
-    table = _read(file, stored)
+    scale, missing = scale or stored.scale, missing or stored.missing
+    table = _read(file, stored, "prediction" if variances else scale, missing)
     others = {name: cells.to_list() for name, cells in table.attributes.items()}
     if "observations" in table.ids:
         others = {"": table.ids["observations"].to_list()} | others
@@ -57,10 +71,14 @@ def predict(
     attributes = {name: others[column] for name, column in needed.items()}
     inputs: dict[str, Any] = {"means" if variances else "values": _by_model(table)}
     if variances is not None:
-        inputs["variances"] = _by_model(_read(variances, stored))
+        inputs["variances"] = _by_model(_read(variances, stored, "prediction", missing))
     inputs["attributes"] = attributes or None
+    inputs |= {"interval": interval, "range": between, "explain": explain or None}
+    inputs |= {"log_densities": options.numbers_by_model(log_densities), "missing": missing}
+    # Whoever asks for a summary of draws does not want them all as well.
+    inputs["count"] = 0 if scale == "draws" and (interval or between) else None
     result = session.client.predict(
-        stored, **inputs, scale=scale, interval=interval, explain=explain or None, confirm=confirm
+        stored, **inputs, scale=None if variances else scale, confirm=confirm
     )
     if session.out.as_json:
         session.out.show(result)
@@ -75,28 +93,36 @@ def predict(
 def _numbers(result: "Prediction") -> Iterator[tuple[str, Iterable[Any]]]:
     low, high = zip(*result.interval, strict=True) if result.interval else (None, None)
     named: dict[str, Any] = {"stack": result.values or result.mean, "variance": result.variance}
-    named |= {"low": low, "high": high}
+    named |= {"low": low, "high": high, "probability": result.probability}
     if found := result.contributions:
         by_model = zip(found.overall, zip(*found.values, strict=True), strict=True)
         named |= {"base": found.base, **{f"from {model}": cells for model, cells in by_model}}
     for name, cells in named.items():
         if cells and isinstance(cells[0], list):
-            names = (f"{name}{PART_MARK}{part}" for part in result.classes or ())
+            implied = ("mean", "sd") if result.scale == "normal" else range(1, len(cells[0]) + 1)
+            names = (
+                f"{name}{PART_MARK}{part}" for part in result.classes or result.levels or implied
+            )
             yield from zip(names, zip(*cells, strict=True), strict=True)
         elif cells:
             yield name, cells
 
 
-def _read(path: Path, fit: "Fit") -> "Table":
-    """A model without weight is not read, so it may be absent or empty."""
-    from stackledger.readers import Source, read_named_columns
+def _read(path: Path, fit: "Fit", scale: str, missing: str | None) -> "Table":
+    """A model without weight is not read, so it may be absent or empty; unless it may have to
+    stand in for a missing one."""
+    from stackledger.readers import ReadOptions, Source, read_named_columns
+    from stackledger.stacking import CELL_TYPES
     from stackledger.stacking.combiners import combiner_of
 
-    needed = {*(combiner_of(fit).needed_models or fit.models)}
+    if scale not in CELL_TYPES:
+        raise InvalidInputError(f"`scale` must be one of {', '.join(CELL_TYPES)}.")
+    needed = {*(fit.models if missing else combiner_of(fit).needed_models or fit.models)}
+    stated = ReadOptions("observation", scale, classes=tuple(fit.classes or ()), missing=missing)
     try:
         with path.open("rb") as file:
             return read_named_columns(
-                Source(path.name, file), needed, {*fit.models} - needed, fit.classes or ()
+                Source(path.name, file), needed, {*fit.models} - needed, stated
             )
     except OSError as error:
         raise InvalidInputError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 """`stackledger upload`, with every option for reading files."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +17,16 @@ app = typer.Typer()
 def upload(
     session: Session,
     files: Annotated[
-        list[Path], typer.Argument(help="CSV, xlsx, Parquet, Arrow, npy, NONMEM or Monolix.")
+        list[Path],
+        typer.Argument(help="CSV, xlsx, Parquet, Arrow, npy, NONMEM, Monolix or CmdStan."),
     ],
     role: Annotated[options.Role, option("A test set is sealed until it is evaluated.")],
     unit: Annotated[options.Unit, option("What one prediction is for.")],
     scale: Annotated[str, option("What the cells hold.")],
     dry_run: Annotated[bool, option("Show how it is read; store nothing.", "--dry-run")] = False,
+    reduce: Annotated[str | None, option("For log_likelihood_draws: psis or integrate.")] = None,
+    missing: options.Missing = None,
+    model_info: Annotated[Path | None, option("A JSON file: what is known of each model.")] = None,
     cohort: Annotated[str | None, option("The study that the ids belong to.")] = None,
     scheme: Annotated[str | None, option("holdout, kfold, loo, loso or psis_loo.")] = None,
     aggregate: Annotated[str | None, option("sum: add rows by subject.")] = None,
@@ -46,6 +51,7 @@ def upload(
     y_column: Annotated[str | None, option("Outcomes.")] = None,
     weight_column: Annotated[str | None, option("Row weights.")] = None,
     classes: Annotated[list[str] | None, option("Of probabilities; repeatable.", "--class")] = None,
+    levels: Annotated[list[float] | None, option("Of quantiles; repeatable.", "--level")] = None,
     models: Annotated[list[str] | None, option("A model; repeatable.", "--model")] = None,
     ignore: Annotated[list[str] | None, option("Left out; repeatable.")] = None,
     attributes: Annotated[list[str] | None, option("Labels; repeatable.", "--attribute")] = None,
@@ -54,7 +60,7 @@ def upload(
         option("Added to a log density.", "--offset", metavar="MODEL=COLUMN"),
     ] = None,
     model_column: Annotated[str | None, option("Long form: the models.")] = None,
-    class_column: Annotated[str | None, option("Long form: the classes.")] = None,
+    part_column: Annotated[str | None, option("Long form: the classes, levels or draws.")] = None,
     value_column: Annotated[str | None, option("Long form: the values.")] = None,
     layout: Annotated[str | None, option("wide or long.")] = None,
     combine: Annotated[str | None, option("Several files: join or append.")] = None,
@@ -81,6 +87,11 @@ def upload(
         raise typer.BadParameter("--challenges and --wins go together.")
     if challenges is not None:
         fields["challenges"] = {"budget": challenges, "wins": wins}
+    if model_info is not None:
+        try:
+            fields["model_info"] = json.loads(model_info.read_bytes())
+        except (OSError, ValueError) as error:
+            raise typer.BadParameter(f"Cannot read {model_info} as JSON: {error}.") from None
     if record_counts is not None:
         fields["record_counts"] = record_counts.name
         if record_counts.name not in [file.name for file in files]:

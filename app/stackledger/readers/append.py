@@ -37,10 +37,14 @@ def append_rows(parts: Sequence[Matrix]) -> Matrix:
     """With the models and the columns that all of them have. They are on one scale."""
     first, lines = parts[0], [dict(zip(part.models, part.forecasts, strict=True)) for part in parts]
     models = tuple(model for model in first.models if all(model in own for own in lines))
-    shape = sum(part.n_rows for part in parts), len(models), *first.values.shape[2:]
-    values = np.empty(shape, order="F")
-    for model, column in zip(models, values.swapaxes(0, 1), strict=True):
-        np.concatenate([own[model] for own in lines], out=column)
+    deepest = max(parts, key=lambda part: len(part.parts))  # Some may have fewer draws.
+    shape = sum(part.n_rows for part in parts), len(models), *deepest.values.shape[2:]
+    values = np.full(shape, np.nan, order="F") if first.parts else np.empty(shape, order="F")
+    starts = accumulate((part.n_rows for part in parts), initial=0)
+    for part, own, start in zip(parts, lines, starts, strict=False):
+        for column, model in enumerate(models):
+            cells = values[start : start + part.n_rows, column]
+            cells[..., : own[model].shape[-1]] = own[model]
     columns = {
         role: (pl.concat if isinstance(column, pl.Series) else np.concatenate)(
             [part.columns[role] for part in parts]
@@ -48,7 +52,8 @@ def append_rows(parts: Sequence[Matrix]) -> Matrix:
         for role, column in first.columns.items()
         if all(role in part.columns for part in parts)
     }
-    return replace(first, models=models, values=values, columns=columns)
+    has_missing = any(part.has_missing for part in parts)
+    return replace(deepest, models=models, values=values, columns=columns, has_missing=has_missing)
 
 
 def _require_same_columns(tables: Sequence[Table]) -> None:

@@ -33,12 +33,17 @@ def extract_table(
     named |= as_columns("offsets", roles.offsets)
     ids = [column for role, column in named.items() if role in ID_COLUMNS]
     keys = [*ids, *roles.observation_parts]
-    keys += [column for column in (roles.model_labels, roles.class_labels) if column is not None]
+    keys += [column for column in (roles.model_labels, roles.part_labels) if column is not None]
     texts = [*ids, named["y"]] if options.has_classes and "y" in named else ids
     others = {column for column in named.values() if column not in texts}
     # A name such as tree:yes leaves no doubt.
-    certain = {c for c in roles.scores if options.has_classes and PART_MARK in header[c]}
-    guessed = [column for column in roles.scores if column in roles.guessed - certain]
+    is_by_part = options.has_parts and not options.has_classes
+    certain = {
+        c for c in roles.scores if is_by_part or (options.has_parts and PART_MARK in header[c])
+    }
+    guessed = [
+        column for column in roles.scores if column in roles.guessed and column not in certain
+    ]
     limits.check_models(file.name, len(roles.scores))
     for column in roles.scores:
         _require_name(grid, column)
@@ -59,7 +64,10 @@ def extract_table(
     values = np.empty((cells.n_rows, len(roles.scores)), order="F")
     numbers = {column: np.empty(cells.n_rows) for column in others}
     labels, bad = fill_columns(
-        cells, dict(zip(roles.scores, values.T, strict=True)) | numbers, list(wanted.labels)
+        cells,
+        dict(zip(roles.scores, values.T, strict=True)) | numbers,
+        list(wanted.labels),
+        set(roles.scores) if options.may_lack_cells else (),
     )
     locate = _Locator(file, cells.lines)
     n = cells.n_rows - _skip_footer(file, cells, values, labels, ids, options, locate)
@@ -144,7 +152,7 @@ def _not_a_number(
 ) -> InvalidInputError:
     if bad.text.lower() in MISSING:
         cause = f"the value is missing ({quoted(bad.text) if bad.text else 'an empty cell'})"
-        remedy = "Fill it in or remove the row."
+        remedy = "Fill it in, remove the row, or set `missing` to allow for a model's forecast."
     else:
         cause = f"{quoted_cell(bad.text)} is not a number"
         remedy = "Correct it."

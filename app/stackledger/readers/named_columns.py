@@ -1,11 +1,15 @@
 """A file whose models are known in advance, such as new output to apply weights to."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from dataclasses import replace
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.extract import extract_table
 from stackledger.readers.formats import open_grid
+from stackledger.readers.grid import Grid
+from stackledger.readers.long_form import pivot
+from stackledger.readers.names import PART_COLUMN_NAMES
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.roles import assign_roles
 from stackledger.readers.table import Table
@@ -16,21 +20,31 @@ _UNLIMITED = ReadLimits(sys.maxsize, sys.maxsize, sys.maxsize)
 
 
 def read_named_columns(
-    source: Source, models: Collection[str], ignore: Collection[str], classes: Sequence[str] = ()
+    source: Source, models: Collection[str], ignore: Collection[str], stated: ReadOptions
 ) -> Table:
-    """Those of `models` that the file has. Every other named column is an attribute."""
-    grid = open_grid(source, ReadOptions("observation", "prediction"), _UNLIMITED)
-    owners = {name: split_column(name, classes)[0] if classes else name for name in grid.header}
+    """Those of `models` that the file has, flat. Every other named column is an attribute."""
+    grid = open_grid(source, stated, _UNLIMITED)
+    owners = {n: split_column(n, stated.classes)[0] if stated.has_parts else n for n in grid.header}
     found = tuple(name for name in grid.header if name in models or owners[name] in models)
-    ignore = [
-        name
-        for name in grid.header
-        if name not in found and (name in ignore or owners[name] in ignore)
-    ]
+    if not found and stated.has_parts and {"model", "value"} <= set(grid.header):
+        return _in_long_form(grid, models, stated)
     if not found:
         raise InvalidInputError(f"{source.name} has no column such as {quoted(min(models))}.")
-    others = tuple(name for name in grid.header if name and name not in (*found, *ignore))
-    options = ReadOptions(
-        "observation", "prediction", models=found, attributes=others, ignore=tuple(ignore)
-    )
+    rest = [
+        name for name in grid.header if name and name not in models and owners[name] not in models
+    ]
+    ignored = tuple(name for name in rest if name in ignore or owners[name] in ignore)
+    others = tuple(name for name in rest if name not in ignored)
+    options = replace(stated, models=found, attributes=others, ignore=ignored)
     return extract_table(grid, assign_roles(grid, options), options, _UNLIMITED)
+
+
+def _in_long_form(grid: Grid, models: Collection[str], stated: ReadOptions) -> Table:
+    """The other columns together tell the rows apart."""
+    part = next((name for name in PART_COLUMN_NAMES[stated.scale] if name in grid.header), None)
+    others = tuple(name for name in grid.header if name and name not in ("model", "value", part))
+    options = replace(stated, observation_column=others, value_column="value", models=tuple(models))
+    table = extract_table(grid, assign_roles(grid, options), options, _UNLIMITED)
+    wide = pivot(table, "model", part, options, _UNLIMITED)
+    lone = {f"attributes.{others[0]}": wide.ids["observations"]} if len(others) == 1 else {}
+    return wide.with_columns({"observations": None, **lone})

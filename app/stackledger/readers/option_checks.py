@@ -33,8 +33,8 @@ def check_options(options: ReadOptions, files: Sequence[str]) -> None:
     for option in ("models", "model_names"):
         if not all(name.strip() for name in getattr(options, option)):
             raise _refusal(option, "holds an empty name")
-    if options.class_column is not None and not options.has_classes:
-        raise _refusal("class_column", "is for scale=probabilities")
+    if options.part_column is not None and not options.has_parts:
+        raise _refusal("part_column", "is for a scale with several numbers in a cell")
     if options.record_counts not in (None, *files):
         raise _refusal("record_counts", f"must name an uploaded file: {listed(files)}")
     for item in options.offsets:
@@ -54,7 +54,7 @@ def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
     for option in (
         *FILE_OPTIONS.values(),
         "model_column",
-        "class_column",
+        "part_column",
         "value_column",
         "ignore",
         "attributes",
@@ -71,7 +71,8 @@ def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
     if len(set(offset_models)) < len(offset_models):
         raise _refusal("offsets", "names a model twice; add its offsets up in one column")
     # In long form, `models` names labels rather than columns.
-    absent = [name for name in options.models if name not in header]
+    present = set(header)
+    absent = [name for name in options.models if name not in present]
     if absent and any(find_columns(header, name) for name in options.models):
         for name in absent:
             if not find_columns(header, name):

@@ -1,4 +1,4 @@
-"""Cells of several numbers. A file has a column for each, called `model:class`.
+"""Cells of several numbers. A file has a column for each, such as `model:class` or `model:level`.
 
 Files are read, joined and appended as flat tables of such columns, and folded at the end.
 """
@@ -36,16 +36,22 @@ def with_columns_of_models(options: ReadOptions, grids: Sequence[Grid]) -> ReadO
 
 
 def name_parts(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
-    """Columns whose names lack the colon are a model's classes if they add up to 1."""
+    """Columns whose names lack the colon are one model's parts; or classes, if they add up to 1."""
     scored = [table for table in tables if table.models]
-    labels = [table.columns["y"] for table in tables if "y" in table.columns]
+    labels = [
+        table.columns["y"] for table in tables if "y" in table.columns and options.has_classes
+    ]
     classes = options.classes or (tuple(pl.concat(labels).unique()) if labels else ())
     names = list(options.model_names) if len(options.model_names) == len(scored) else None
     named = []
     for table in tables:
         model = (names.pop(0) if names else stem_of(table)) if table.models else ""
         is_plain = len(table.models) > 1 and not any(PART_MARK in name for name in table.models)
-        pairs = _recognised(table, classes, model) if is_plain else None
+        pairs = None
+        if is_plain and options.has_classes:
+            pairs = _recognised(table, classes, model)
+        elif is_plain and len(scored) + len(options.model_names) > 1:
+            pairs = [(model, name) for name in table.models]
         named.append(replace(table, models=tuple(map(PART_MARK.join, pairs))) if pairs else table)
     return named
 
@@ -53,26 +59,32 @@ def name_parts(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
 def fold_parts(table: Table, options: ReadOptions) -> Table:
     """Where no column names a class, each stays one number: that of the second of two classes."""
     pairs = [split_column(column, options.classes) for column in table.models]
+    noun = table.cell_type.part_noun
     if all(part is None for _, part in pairs):
         return table
     if bare := [model for model, part in pairs if part is None]:
         raise InvalidInputError(
-            f"Column {quoted(bare[0])} names no class, as the others do. Call it MODEL:CLASS, or "
-            "name it in `attributes` or `ignore`.",
+            f"Column {quoted(bare[0])} names no {noun}, as the others do. Call it "
+            f"MODEL:{noun.upper()}, or name it in `attributes` or `ignore`.",
             column=bare[0],
         )
     written = pl.Series([*options.classes, *(part for _, part in pairs)], dtype=pl.String)
     parts, models = _one_spelling(written, pairs), list(dict.fromkeys(m for m, _ in pairs))
     own = parts[len(options.classes) :]
-    classes = [part for part in dict.fromkeys(parts) if part in own]
+    found = set(own)
+    classes = [part for part in dict.fromkeys(parts) if part in found]
     position = {pair: at for at, pair in enumerate(zip((m for m, _ in pairs), own, strict=True))}
     wanted = [(model, part) for part in classes for model in models]
-    if absent := [pair for pair in wanted if pair not in position]:
+    is_absent = np.array([pair not in position for pair in wanted])
+    if is_absent.any() and options.scale != "draws":
         raise InvalidInputError(
-            f"There is no column {quoted(PART_MARK.join(absent[0]))}. Each model needs one for "
-            f"each of the classes {listed(classes)}: of zeros, for a class that it never saw."
+            f"There is no column {quoted(PART_MARK.join(wanted[is_absent.argmax()]))}. Each model "
+            f"needs the same, one for each {noun}: {listed(classes)}."
+            + " Give zeros for a class that it never saw."
+            * options.has_classes
         )
-    flat = table.values.T[[position[pair] for pair in wanted]]
+    flat = table.values.T[[position.get(pair, 0) for pair in wanted]]
+    flat[is_absent] = np.nan
     values = flat.reshape(len(classes), len(models), -1).T
     return replace(table, models=tuple(models), values=values, parts=tuple(classes))
 

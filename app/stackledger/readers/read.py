@@ -10,6 +10,7 @@ from stackledger.readers.combine import combine_tables
 from stackledger.readers.extract import extract_table
 from stackledger.readers.formats import open_grid
 from stackledger.readers.grid import Grid
+from stackledger.readers.hub import is_model_output, read_hub
 from stackledger.readers.ids import canonical_ids, counts_rows
 from stackledger.readers.long_form import pivot, refuse_undeclared_long_form
 from stackledger.readers.model_names import name_models
@@ -24,30 +25,67 @@ from stackledger.readers.parts import fold_parts, name_parts, with_columns_of_mo
 from stackledger.readers.pharmacometrics import check_tool_output
 from stackledger.readers.record_counts import is_record_counts, restore_constants
 from stackledger.readers.roles import assign_roles
-from stackledger.readers.table import Table
+from stackledger.readers.stan import holds_draws, read_chains
+from stackledger.readers.table import Table, merge_readings
 from stackledger.schemas.columns import PART_MARK
 
 
 def read_matrix(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
     """Raises InvalidInputError or LimitExceededError, and nothing else, whatever the bytes."""
     check_options(options, [source.name for source in sources])
+    if chains := [source for source in sources if holds_draws(source, options)]:
+        table = _read_draws(chains, [s for s in sources if s not in chains], options, limits)
+    else:
+        table = _read_tables(sources, options, replace(limits, counts_parts=options.has_parts))
+    limits.check_models("The upload", len(table.models))
+    report = replace(table.report, models=list(table.models))
+    return replace(table, report=report, has_missing=options.missing is not None)
+
+
+def _read_draws(
+    chains: list[Source], others: list[Source], options: ReadOptions, limits: ReadLimits
+) -> Table:
+    """Another file may say which unit each row is."""
+    if options.reduce is None:
+        raise InvalidInputError(
+            f"{chains[0].name} has a row for each posterior draw. Set `scale` to "
+            "log_likelihood_draws and `reduce` to psis, or send scores with a row for each unit.",
+            file=chains[0].name,
+        )
+    table = read_chains(chains, options, limits)
+    options = replace(options, scale="log_density", value_column=None, layout="wide")
+    grids = [open_grid(source, options, limits) for source in others]
+    check_against_files(options, grids)
+    if not grids:
+        return table
+    rows, *more = _read_each(grids, options, limits)
+    if more or rows.models or rows.n_rows != table.n_rows:
+        raise InvalidInputError(
+            f"Beside the draws, send at most one file, with the ids of their {table.n_rows} rows "
+            "in order. Name its other columns in `attributes` or `ignore`."
+        )
+    report = merge_readings([table.report, rows.report])
+    return replace(table, columns=rows.columns, report=report, row_numbers=rows.row_numbers)
+
+
+def _read_tables(sources: Sequence[Source], options: ReadOptions, limits: ReadLimits) -> Table:
     grids, counts = _open(sources, options, limits)
-    if options.has_classes:
+    if options.has_parts and any(map(is_model_output, grids)):
+        return fold_parts(read_hub(grids, options, limits), options)
+    if options.has_parts:
         options = with_columns_of_models(options, grids)
     check_against_files(options, grids)
     for grid in grids:
         check_tool_output(grid, options)
     tables = _read_each(grids, options, limits)
-    if options.has_classes:
+    if options.has_parts:
         tables = name_parts(tables, options)
-    if not (options.has_classes and all(PART_MARK in m for t in tables for m in t.models)):
+    if not (options.has_parts and all(PART_MARK in m for t in tables for m in t.models)):
         tables = name_models(tables, options)
     table = combine_tables(tables, options, limits)
     check_against_table(options, table)
     table = restore_constants(table, tables, counts, limits)
-    if options.has_classes:
-        table = fold_parts(table, options)
-    return replace(table, report=replace(table.report, models=list(table.models)))
+    return fold_parts(table, options) if options.has_parts else table
 
 
 def _open(
@@ -82,9 +120,9 @@ def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> l
     tables = _mark_row_numbers(tables, options)
     for at, (grid, roles) in enumerate(zip(grids, found, strict=True)):
         if roles.model_labels is not None:
-            by_class = None if roles.class_labels is None else grid.header[roles.class_labels]
+            by_part = None if roles.part_labels is None else grid.header[roles.part_labels]
             tables[at] = pivot(
-                tables[at], grid.header[roles.model_labels], by_class, options, limits
+                tables[at], grid.header[roles.model_labels], by_part, options, limits
             )
         elif options.layout is None and not options.models:
             refuse_undeclared_long_form(tables[at])

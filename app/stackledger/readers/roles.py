@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.grid import Grid
-from stackledger.readers.names import MODEL_COLUMN_NAMES, folded, is_unnamed
+from stackledger.readers.names import MODEL_COLUMN_NAMES, PART_COLUMN_NAMES, folded, is_unnamed
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.wording import listed, quoted
-from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS
+from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS, PART_MARK
 from stackledger.schemas.common import id_column_of
 from stackledger.stacking.cell_types import CELL_TYPES
 
@@ -23,7 +23,7 @@ class Roles:
     observation_parts: list[int] = field(default_factory=list)
     """Where several columns make up the id. They are attributes too."""
     model_labels: int | None = None
-    class_labels: int | None = None
+    part_labels: int | None = None
     scores: list[int] = field(default_factory=list)
     attributes: list[int] = field(default_factory=list)
     offsets: dict[str, int] = field(default_factory=dict)
@@ -52,7 +52,7 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
             for role, option in FILE_OPTIONS.items()
         },
         model_labels=columns.take(options.model_column, "model_column"),
-        class_labels=columns.take(options.class_column, "class_column"),
+        part_labels=columns.take(options.part_column, "part_column"),
         attributes=columns.take_each(options.attributes, "attributes"),
     )
     _assign_observation(roles, columns, options.observation_column)
@@ -73,21 +73,22 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     _assign_ids(roles, columns, options)
     if roles.named["y"] is None and (needs_y or any(grid.numeric[c] for c in columns.free("y"))):
         roles.named["y"] = columns.take_if_free("y")
-    if options.has_classes:
-        _assign_class_labels(roles, columns, options)
+    if options.has_parts:
+        _assign_part_labels(roles, columns, options)
     _assign_model_labels(roles, columns, options)
     models_are_columns = bool(options.models) and roles.model_labels is None
     for column in columns.free():
         if (declared or models_are_columns) and (grid.numeric[column] or not grid.header[column]):
             roles.ignored.append(column)
             continue
-        (roles.scores if grid.numeric[column] else roles.attributes).append(column)
+        is_part = options.has_parts and PART_MARK in grid.header[column]
+        (roles.scores if grid.numeric[column] or is_part else roles.attributes).append(column)
         if not (declared or models_are_columns):
             roles.guessed.add(column)
-    if roles.class_labels is not None and roles.model_labels is None:
-        raise InvalidInputError("`class_column` is for the long form. Name the `model_column` too.")
-    is_by_class = options.has_classes and roles.class_labels is None and roles.scores
-    if roles.model_labels is not None and len(roles.scores) != 1 and not is_by_class:
+    if roles.part_labels is not None and roles.model_labels is None:
+        raise InvalidInputError("`part_column` is for the long form. Name the `model_column` too.")
+    is_by_part = options.has_parts and roles.part_labels is None and roles.scores
+    if roles.model_labels is not None and len(roles.scores) != 1 and not is_by_part:
         raise InvalidInputError(
             f"{grid.file.name} is read in long form, which needs one column of values, and has "
             f"{len(roles.scores)}. Name it in `value_column`."
@@ -203,13 +204,17 @@ def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> No
     roles.ignored += [columns.claim(column, "ignore") for column in row_names]
 
 
-def _assign_class_labels(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
-    """Beside classes, a column that is called `model` can only name the models."""
+def _assign_part_labels(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
+    """Beside the parts of cells, a column that is called `model` can only name the models."""
     if roles.model_labels is None and options.layout != "wide":
-        named = [column for column in columns.free("model") if not columns.grid.numeric[column]]
+        called = (column for name in ("model", "model_id") for column in columns.free(name))
+        named = [column for column in called if not columns.grid.numeric[column]]
         roles.model_labels = columns.claim(named[0], "model_column") if named else None
-    if roles.model_labels is not None and roles.class_labels is None:
-        roles.class_labels = columns.take_if_free("class")
+    if roles.model_labels is not None and roles.part_labels is None:
+        called = (
+            column for name in PART_COLUMN_NAMES[options.scale] for column in columns.free(name)
+        )
+        roles.part_labels = next((columns.claim(column, "part_column") for column in called), None)
 
 
 def _assign_model_labels(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:

@@ -15,8 +15,9 @@ from stackledger.stacking.evaluation import Evaluation, evaluate
 from stackledger.stacking.explanation import Explanation, explain
 from stackledger.stacking.fitting import Fit, fit, stack_log_scores
 from stackledger.stacking.predicting.combining import mix_log_densities, predict
-from stackledger.stacking.predicting.draws import blend_draws, draw_quantiles
+from stackledger.stacking.predicting.draws import blend_draws, draw_probability, draw_quantiles
 from stackledger.stacking.predicting.normal_mixture import mixture_moments, mixture_quantiles
+from stackledger.stacking.predicting.updating import update_weights
 from stackledger.stacking.progress import watching
 from stackledger.stacking.recipes import Options, Recipe, resolve_options
 from stackledger.stacking.scoring_rules import SCORING_RULES
@@ -40,6 +41,7 @@ __all__ = [
     "blend_draws",
     "calibration_of",
     "compare_measures",
+    "draw_probability",
     "draw_quantiles",
     "evaluate",
     "explain",
@@ -55,5 +57,6 @@ __all__ = [
     "resolve_options",
     "run_analysis",
     "stack_log_scores",
+    "update_weights",
     "watching",
 ]

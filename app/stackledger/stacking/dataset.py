@@ -129,13 +129,13 @@ class Dataset:
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return self._family("attributes")
+        return self.family("attributes")
 
     @property
     def offsets(self) -> dict[str, Floats]:
-        return self._family("offsets")
+        return self.family("offsets")
 
-    def _family(self, family: str) -> dict[str, Any]:
+    def family(self, family: str) -> dict[str, Any]:
         parts = ((*role.partition("."), column) for role, column in self.columns.items())
         return {name: column for start, _, name, column in parts if start == family}
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stackledger.client.uploads.classes import by_class, column_names
 from stackledger.client.uploads.pandas_index import index_columns
+from stackledger.client.uploads.parts import by_part, column_names, stated_parts
 from stackledger.client.uploads.roles import state_roles
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.columns import ID_COLUMNS, PART_MARK, split_column
@@ -26,14 +26,14 @@ class Columns:
 
 def gather_columns(data: Any, fields: dict[str, Any]) -> Columns:
     """Rewrites `fields` so that they state the role of every column that the caller gave one."""
-    data = by_class(data, fields)
+    data = by_part(data, fields)
     if (named := _named_columns(data)) is None:
-        fields["models"], block = _array(data, fields.get("models"))
+        names, block = _array(data, fields.get("models"))
+        fields["models"], index = names, fields.pop("index", None)
         if block.ndim == 3:
-            fields["models"] = column_names(fields["models"], fields.get("classes"), block.shape[2])
+            names = column_names(names, stated_parts(fields, block.shape[2]))
             block = block.reshape(len(block), -1)
         fields.setdefault("layout", "wide")
-        names, index = fields["models"], fields.pop("index", None)
         named = [] if index is None else list(index_columns(index, names, fields).items())
     else:
         if not named:
@@ -66,24 +66,52 @@ def model_rows(data: Any, models: Sequence[str] | None) -> tuple[list[str], NDAr
     return chosen, _numbers([np.atleast_1d(columns[model]) for model in chosen]).swapaxes(0, 1)
 
 
-def class_rows(
+def cell_rows(
     data: Any, models: Sequence[str] | None, fields: dict[str, Any]
-) -> tuple[list[str], NDArray[Any]]:
-    """As `model_rows`, from columns such as `model:class` too. It states their `classes`."""
-    if isinstance(data, Mapping) and not any(hasattr(table, "columns") for table in data.values()):
-        columns = dict(data)  # Arrays by model name no classes, so they are in the fit's order.
-    else:
-        columns = dict(_named_columns(by_class(data, fields)) or ())
+) -> tuple[list[str], Any]:
+    """As `model_rows`, for cells of several numbers. Where columns such as `model:class` name the
+    parts, it states them in `fields`."""
+    is_unnamed = isinstance(data, Mapping) and not any(hasattr(t, "columns") for t in data.values())
+    columns = dict(data if is_unnamed else _named_columns(by_part(data, fields)) or ())
     stated = [] if fields.get("classes") is None else list(map(str, fields["classes"]))
-    pairs = {split_column(name, stated): name for name in columns if PART_MARK in str(name)}
-    if not pairs:
+    by_model: dict[str, dict[str, Any]] = {}
+    for name, column in columns.items():
+        model, part = split_column(str(name), stated)
+        if part is not None and np.ndim(column) == 1:
+            by_model.setdefault(model, {})[part] = column
+    if not (by_model or is_unnamed):
         return model_rows(data, models)
-    chosen = list(models or dict.fromkeys(model for model, _ in pairs))
-    classes = fields["classes"] = stated or list(dict.fromkeys(part for _, part in pairs))
-    _, flat = model_rows(columns, column_names(chosen, classes, len(classes)))
-    return chosen, flat.reshape(len(flat), len(chosen), -1).squeeze(
-        axis=2 if len(classes) == 1 else ()
+    chosen = list(models or by_model or columns)
+    if absent := [model for model in chosen if model not in (by_model or columns)]:
+        raise InvalidInputError(f"The table has no column {absent[0]!r}.")
+    tables = (
+        _in_one_order([by_model[m] for m in chosen], fields)
+        if by_model
+        else map(columns.get, chosen)
     )
+    arrays = [np.atleast_1d(_numbers(table)) for table in tables]
+    if len({len(array) for array in arrays}) > 1:
+        raise InvalidInputError("Every model needs the same number of rows.")
+    return chosen, list(zip(*arrays, strict=True))
+
+
+def _in_one_order(cells: list[dict[str, Any]], fields: dict[str, Any]) -> list[Any]:
+    parts = list(dict.fromkeys(part for own in cells for part in own))
+    if fields["scale"] == "draws":
+        return [np.transpose([*own.values()]) for own in cells]
+    if fields["scale"] == "normal":
+        parts = ["mean", "sd"]
+    elif fields["scale"] == "quantiles":
+        fields["levels"] = _numbers(parts)
+    elif len(parts) == 1:
+        raise InvalidInputError(
+            "Give both classes' columns, or one for each model, named as it is."
+        )
+    else:
+        fields["classes"] = parts
+    if absent := [part for own in cells for part in parts if part not in own]:
+        raise InvalidInputError(f"Each model needs a column MODEL{PART_MARK}{absent[0]}.")
+    return [np.transpose([own[part] for part in parts]) for own in cells]
 
 
 def _named_columns(data: Any) -> list[tuple[str, Any]] | None:

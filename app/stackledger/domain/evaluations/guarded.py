@@ -10,7 +10,7 @@ from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.caveats import Caveats, find_caveats, statement_warnings
 from stackledger.domain.evaluations.plausibility import find_mistake
 from stackledger.domain.evaluations.pooling import pool_batches
-from stackledger.domain.fits.applying import outside_warnings
+from stackledger.domain.fits.applying import fallback_warnings
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.guard.admission import Admission, Application
 from stackledger.domain.guard.history import Histories
@@ -201,11 +201,11 @@ class GuardedScoring(ABC, Generic[Result, View]):
             test = pool_batches(batches, contents)
             test = in_order_of(test, admission.fits[0].classes or test.parts)
             result = self.score(admission, test)
-            outside = [each for fit in admission.fits for each in outside_warnings(fit, test)]
+            fallbacks = [each for fit in admission.fits for each in fallback_warnings(fit, test)]
             mistake = find_mistake(store, admission, contents)
         if mistake and not self.request.confirm:
             raise mistake
         cause = mistake.facts["cause"] if mistake else None
         caveats = find_caveats(store, admission)
-        caveats.warnings.extend(outside)
+        caveats.warnings.extend(fallbacks)
         return Outcome(result, caveats, cause)

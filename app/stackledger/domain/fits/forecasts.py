@@ -1,18 +1,20 @@
 """A fit's forecast from its models' forecasts, and each model's part in it."""
 
+from typing import Any
+
 from stackledger import stacking
-from stackledger.domain.fits.applying import dataset_for, outside_warnings, stacking_set_of
-from stackledger.domain.fits.new_rows import read_attributes, read_values
+from stackledger.domain.fits.applying import stacking_set_of
+from stackledger.domain.fits.mixtures import describe_mixture
+from stackledger.domain.fits.new_rows import NewRows, read_values
 from stackledger.domain.fits.prediction_scale import require_log_densities
 from stackledger.domain.fits.requests import PredictionRequest
-from stackledger.domain.matrices.classes import positions_of, settle_classes
-from stackledger.domain.matrices.json_arrays import read_labels
+from stackledger.domain.matrices.classes import positions_of
+from stackledger.domain.matrices.parts import named_parts, require_stated_for, settle_parts
 from stackledger.domain.matrices.stored_matrix import read_matrix_row
 from stackledger.errors import InvalidInputError, LimitExceededError
 from stackledger.schemas.fits import FitSummary, Prediction, ShapleyValues
 from stackledger.stacking import Dataset
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners import combiner_of
 from stackledger.stacking.combiners.recorded import average_cells
 from stackledger.stacking.explanation import cells_per_row
 from stackledger.stacking.predicting.combining import forecast
@@ -20,42 +22,50 @@ from stackledger.storage import Store
 
 # Half a minute or so.
 MOST_EXPLAINED_CELLS = 500_000_000
+_OF_MIXTURES = ("quantiles", "interval", "range", "count")
 
 
 def combine_values(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
     scale = request.scale or fit.scale
     cell_type = stacking.CELL_TYPES[scale]
-    # Simplex weights for densities also average the models' predictions.
-    if fit.kind != cell_type.kind and not (fit.kind == "scores" and fit.weights):
+    # Weights that mix distributions can mix them in any form, and average their means.
+    mixes = fit.weights and (fit.kind == "scores" or stacking.CELL_TYPES[fit.scale].is_mixed)
+    if fit.kind != cell_type.kind and not (mixes and scale != "quantiles"):
         raise InvalidInputError(f"This fit weights {fit.kind}, so it cannot mix {cell_type.kind}.")
-    values = read_values(request, "values", store.settings, cell_type.has_parts)
-    columns = read_attributes(fit, request, len(values))
-    sent = Dataset(request.models or [], values, scale=scale, columns=columns)
-    if cell_type.has_parts:
-        stated = request.classes or fit.classes or (["0", "1"] if values.ndim == 2 else [])
-        sent = settle_classes(sent, read_labels("classes", stated, len(stated)).to_list(), _row)
-    elif request.classes is not None:
-        raise InvalidInputError("`classes` is for scale=probabilities. Leave it out.")
+    require_stated_for(scale, request)
+    asked = [name for name in _OF_MIXTURES if getattr(request, name) is not None]
+    if ignored := ["explain"] * bool(request.explain) if cell_type.is_mixed else asked:
+        raise InvalidInputError(
+            f"`{ignored[0]}` would be ignored with scale={scale}; leave it out."
+        )
+    if request.count:
+        raise InvalidInputError("With `values`, `count` can only be 0, to leave them out.")
+    values = read_values(request, "values", store.settings, cell_type)
+    classes = request.classes or fit.classes or (["0", "1"] if values.ndim == 2 else None)
+    stating = request.model_copy(
+        update={"classes": classes, "levels": request.levels or fit.levels}
+    )
+    sent = settle_parts(Dataset(request.models or [], values, scale=scale), stating, _row)
     cell_type.check(sent.values, sent.models, _row, sent.parts)
-    data = dataset_for(fit, sent)
-    combined = forecast(combiner_of(fit), data)
+    rows = NewRows(fit, request, sent)
+    data, combined = rows.data, forecast(rows.combiner, rows.data)
+    if isinstance(combined, stacking.Mixture):
+        return rows.answer(scale=scale, **describe_mixture(request, combined))
     if cell_type.is_log and cell_type.bounds[0] < 0 and request.confirm is None:
         require_log_densities(store, fit, data.values, scale)
 
-    def as_sent(numbers: Floats) -> list[float]:
+    def as_sent(numbers: Floats) -> list[Any]:
         """In the caller's order of classes; only the second's, if only that was sent."""
-        order = positions_of(sent.parts, data.parts)
-        chosen = numbers[..., order if values.ndim == 3 else order[1]] if order else numbers
-        return list(chosen.tolist())
+        if scale == "probabilities":
+            order = positions_of(sent.parts, data.parts)
+            numbers = numbers[..., order if values.ndim == 3 else order[1]]
+        return list(numbers.tolist())
 
-    answer = Prediction(
-        values=as_sent(cell_type.from_working(combined)),
-        scale=scale,
-        classes=list(sent.parts) or None,
-        warnings=outside_warnings(fit, sent),
+    answer = rows.answer(
+        values=as_sent(cell_type.from_working(combined)), scale=scale, **named_parts(sent)
     )
     if request.explain:
-        found = _explain(store, fit, data)
+        found = _explain(store, fit, rows)
         answer.contributions = ShapleyValues(
             scale=found.scale,
             base=as_sent(found.base),
@@ -70,8 +80,8 @@ def _row(row: int) -> str:
     return f"row {row + 1}"
 
 
-def _explain(store: Store, fit: FitSummary, data: Dataset) -> stacking.Explanation:
-    combiner = combiner_of(fit)
+def _explain(store: Store, fit: FitSummary, rows: NewRows) -> stacking.Explanation:
+    combiner, data = rows.combiner, rows.data
     if data.n_rows > (most := MOST_EXPLAINED_CELLS // cells_per_row(combiner, data)):
         raise LimitExceededError(f"This fit can explain {most:,} rows at a time. Send fewer.")
     if combiner.background:

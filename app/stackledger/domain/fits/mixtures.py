@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from stackledger import stacking
-from stackledger.domain.fits.applying import dataset_for, outside_warnings
-from stackledger.domain.fits.new_rows import read_attributes, read_values
+from stackledger.domain.fits.new_rows import NewRows, read_values
 from stackledger.domain.fits.requests import PredictionRequest
 from stackledger.domain.matrices.json_arrays import read_rows
 from stackledger.errors import InvalidInputError
-from stackledger.schemas.common import Finding
 from stackledger.schemas.fits import FitSummary, Prediction
+from stackledger.stacking import Dataset, Mixture
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.combiners import combiner_of
+from stackledger.stacking.cell_types.cell_type import MAX_MAGNITUDE
 from stackledger.stacking.predicting.combining import as_levels
 from stackledger.storage import Store
 
@@ -25,20 +24,21 @@ _CELLS_PER_JSON_BYTE = 1 / 20
 def mix_normals(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
     models = request.models or []
     means, variances = (read_values(request, f, store.settings) for f in ("means", "variances"))
-    stack, groups, warnings = _weights_for(fit, request, len(means))
+    if means.shape != variances.shape:
+        raise InvalidInputError("`means` and `variances` must have the same number of rows.")
+    cells = np.stack([means, np.sqrt(np.abs(variances)).clip(1 / MAX_MAGNITUDE)], axis=2)
+    rows = _rows(fit, request, Dataset(models, cells, scale="normal", parts=("mean", "sd")))
+    stack, groups = as_levels(rows.combiner, rows.data)
     moments = stacking.mixture_moments(stack, models, means, variances, groups)
-    return Prediction(
-        mean=moments.mean.tolist(),
-        variance=moments.variance.tolist(),
-        within=moments.within.tolist(),
-        between=moments.between.tolist(),
-        warnings=warnings,
+    return rows.answer(
+        **{name: column.tolist() for name, column in moments._asdict().items()},
         **_quantiles(
             request,
             lambda levels: stacking.mixture_quantiles(
                 stack, models, means, variances, levels, groups
             ),
         ),
+        probability=request.range and _probability(request, rows.combiner.combine(rows.data)),
     )
 
 
@@ -50,37 +50,65 @@ def blend(store: Store, fit: FitSummary, request: PredictionRequest) -> Predicti
         model: _draws(model, [[draw] for draw in rows] if is_flat else rows)
         for model, rows in sent.items()
     }
-    stack, groups, warnings = _weights_for(fit, request, 1)
+    # All points belong to one subject, so one row stands for them.
+    rows = _rows(fit, request, Dataset(list(draws), np.zeros((1, len(draws))), scale="prediction"))
+    stack, groups = as_levels(rows.combiner, rows.data)
     group = groups[0] if groups else None
+    found = _quantiles(request, lambda levels: stacking.draw_quantiles(stack, draws, levels, group))
+    if request.range:
+        found["probability"] = stacking.draw_probability(
+            stack, draws, *_ends(request), group
+        ).tolist()
+    if request.count == 0:
+        return rows.answer(**found)
     count = request.count or min(map(len, draws.values()), default=1)
     n_points = max((pool.shape[1] for pool in draws.values()), default=1)
     most = int(store.settings.max_json_bytes * _CELLS_PER_JSON_BYTE)
     if count * (n_points + 1) > most:
         raise InvalidInputError(f"count asks for more than {most:,} numbers. Ask for fewer draws.")
     blended = stacking.blend_draws(stack, draws, count, request.seed or 0, group)
-    return Prediction(
+    return rows.answer(
         draws=(blended.draws.ravel() if is_flat else blended.draws).tolist(),
         sources=list(blended.sources),
         counts=blended.counts,
-        warnings=warnings,
-        **_quantiles(request, lambda levels: stacking.draw_quantiles(stack, draws, levels, group)),
+        **found,
     )
 
 
-def _weights_for(
-    fit: FitSummary, request: PredictionRequest, n_rows: int
-) -> tuple[stacking.Stack, list[str] | None, list[Finding]]:
-    if fit.classes:
-        raise InvalidInputError("This fit is for class probabilities. Send them in `values`.")
-    rows = stacking.Dataset(
-        (), np.empty((n_rows, 0)), columns=read_attributes(fit, request, n_rows)
-    )
-    return *as_levels(combiner_of(fit), dataset_for(fit, rows)), outside_warnings(fit, rows)
+def weights_alone(store: Store, fit: FitSummary, request: PredictionRequest) -> Prediction:
+    return NewRows(fit, request, Dataset(fit.models, np.zeros((1, len(fit.models))))).answer()
+
+
+def describe_mixture(request: PredictionRequest, mixture: Mixture) -> dict[str, Any]:
+    found = _quantiles(request, mixture.quantiles)
+    if request.count != 0:
+        found["values"] = mixture.summary().tolist()
+    return found | {"probability": request.range and _probability(request, mixture)}
+
+
+def _rows(fit: FitSummary, request: PredictionRequest, sent: Dataset) -> NewRows:
+    if fit.classes or fit.levels:
+        raise InvalidInputError(f"This fit is for {fit.kind}. Send them in `values`.")
+    return NewRows(fit, request, sent)
 
 
 def _draws(model: str, rows: list[Any]) -> Floats:
     n_points = len(rows[0]) if rows and isinstance(rows[0], list) else 1
     return read_rows(f"draws.{model}", rows, [f"point {i + 1}" for i in range(n_points)])
+
+
+def _ends(request: PredictionRequest) -> tuple[float, float]:
+    low, high = request.range or (None, None)
+    ends = -np.inf if low is None else low, np.inf if high is None else high
+    if not ends[0] <= ends[1]:
+        raise InvalidInputError("`range` is its low end and then its high end. Either may be null.")
+    return ends
+
+
+def _probability(request: PredictionRequest, mixture: Any) -> list[float]:
+    """Both ends are inside."""
+    low, high = (np.full(len(mixture.values), end).clip(-1e150, 1e150) for end in _ends(request))
+    return list((mixture.ranks(high)[:, 1] - mixture.ranks(low)[:, 0]).clip(0).tolist())
 
 
 def _quantiles(request: PredictionRequest, at: Callable[[list[float]], Floats]) -> dict[str, Any]:

@@ -50,7 +50,8 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
 
 def _agree(one: stacking.Combiner, other: stacking.Combiner, data: stacking.Dataset) -> bool:
     """Weights are not all there is to every combiner."""
-    ours, theirs = one.combine(data), other.combine(data)
+    forecasts = one.combine(data), other.combine(data)
+    ours, theirs = (f.summary() if isinstance(f, stacking.Mixture) else f for f in forecasts)
     size = np.abs(ours[np.isfinite(ours)]).max(initial=0.0)
     return bool(np.allclose(ours, theirs, rtol=0, atol=100 * _TOLERANCE * size))
 

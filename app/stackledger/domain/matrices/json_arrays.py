@@ -11,8 +11,11 @@ import polars as pl
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import INFINITIES
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types.cell_type import CellType
 
 _PLAIN_NUMBERS = {float, int}
+# Shorter cells are padded, and a small request must not take much memory that way.
+_MOST_PADDING = 20
 _AS_IN_A_FILE = {None: "", True: "true", False: "false"}
 
 
@@ -30,31 +33,42 @@ def read_rows(
 
 
 def read_cells(
-    field: str, rows: list[Any], models: Sequence[str], *, nullable: bool = False
+    field: str, rows: list[Any], models: Sequence[str], cell_type: CellType, *, nullable: bool
 ) -> Floats:
-    """Rows x models, with a third axis if the first cell that is not null is a list."""
+    """Rows x models, with a third axis if the cells are lists. What a cell lacks is NaN."""
     cells = (cell for row in rows if isinstance(row, list) for cell in row if cell is not None)
-    if not isinstance(first := next(cells, None), list):
+    if not cell_type.has_parts or not isinstance(first := next(cells, None), list):
         return read_rows(field, rows, models, nullable=nullable)
     _require_shape(field, rows, len(models))
-    depth, flat = len(first), list(chain.from_iterable(rows))
+    flat, may_differ = list(chain.from_iterable(rows)), cell_type.scale == "draws"
 
     def locate(cell: int) -> str:
         return f"{field}: row {cell // len(models) + 1}, column {models[cell % len(models)]!r}"
 
     for at, cell in enumerate(flat):
         if cell is None and nullable:
-            flat[at] = [None] * depth
-        elif not isinstance(cell, list) or len(cell) != depth or not depth:
+            flat[at] = []
+        elif not isinstance(cell, list) or not cell or not (may_differ or len(cell) == len(first)):
             raise InvalidInputError(
-                f"{locate(at)} must be a list with a number for each class, as the first cell is.",
+                f"{locate(at)} must be a list with a number for each {cell_type.part_noun}, as the "
+                "first cell is."
+                + " For a missing forecast, send `missing`: allow."
+                * (cell is None),
                 row=at // len(models) + 1,
                 column=models[at % len(models)],
             )
-    numbers = _read_numbers(
-        list(chain.from_iterable(flat)),
-        lambda at: f"{locate(at // depth)}, number {at % depth + 1}",
-        nullable=nullable,
+    lengths = np.array(list(map(len, flat)))
+    ends, depth = lengths.cumsum(), int(lengths.max())
+    if len(flat) * depth > _MOST_PADDING * ends[-1] + 1e6:
+        raise InvalidInputError(f"{field}: the cells differ too much in their number of draws.")
+
+    def locate_number(at: int) -> str:
+        cell = int(ends.searchsorted(at, "right"))
+        return f"{locate(cell)}, number {at - ends[cell] + lengths[cell] + 1}"
+
+    numbers = np.full((len(flat), depth), np.nan)
+    numbers[np.arange(depth) < lengths[:, None]] = _read_numbers(
+        list(chain.from_iterable(flat)), locate_number, nullable=nullable or may_differ
     )
     return np.asfortranarray(numbers.reshape(len(rows), len(models), depth))
 

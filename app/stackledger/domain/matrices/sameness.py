@@ -31,7 +31,7 @@ def are_the_same(one: Dataset, other: Dataset, ignoring: Collection[IdColumn | N
     labels, other_labels = _labels(one, ignoring), _labels(other, ignoring)
     numbers, other_numbers = _numbers(one), _numbers(other)
     if (
-        one.parts != other.parts
+        (one.parts, one.has_missing) != (other.parts, other.has_missing)
         or labels.keys() != other_labels.keys()
         or numbers.keys() != other_numbers.keys()
     ):
@@ -77,7 +77,7 @@ def _row_keys(labels: dict[str, pl.Series], n_rows: int) -> NDArray[np.uint64]:
 def _size(content: Dataset, name: str, column: Floats) -> float:
     """What a number near zero is measured against."""
     if name in NUMBER_COLUMNS or not content.cell_type.is_log:
-        return float(np.abs(column).mean())
+        return float(np.abs(np.nan_to_num(column)).mean())
     return 0.0 if content.cell_type.impossible == 0 else 1.0
 
 
@@ -87,7 +87,9 @@ def _are_close(one: Floats, other: Floats, size: float) -> Mask:
         NOISE * np.maximum(smaller, 1.0), _NOISE_OF_SMALL_NUMBERS * np.maximum(smaller, size)
     )
     with np.errstate(invalid="ignore"):
-        close: Mask = (one == other) | (np.abs(one - other) < allowed)
+        close: Mask = (
+            (one == other) | (np.isnan(one) & np.isnan(other)) | (np.abs(one - other) < allowed)
+        )
     return close
 
 
@@ -104,4 +106,4 @@ def _sorted(
 
 def _compressed(numbers: Floats) -> Floats:
     """Noise moves each by NOISE at most, however large the number is."""
-    return np.arcsinh(np.clip(numbers, -_HUGE, _HUGE))
+    return np.arcsinh(np.fmin(np.fmax(numbers, -_HUGE), _HUGE))

@@ -12,7 +12,7 @@ from stackledger.domain.matrices.inference import Inferred, inferred_columns
 from stackledger.domain.matrices.labels import Ids
 from stackledger.errors import ErasedError, WithdrawnError
 from stackledger.schemas.columns import ID_COLUMNS, IdColumn
-from stackledger.schemas.matrices import Matrix
+from stackledger.schemas.matrices import Matrix, ModelInfo
 from stackledger.stacking import Dataset
 from stackledger.storage import Store
 from stackledger.storage.schema import matrices
@@ -28,6 +28,7 @@ class Amendments(BaseModel):
     scheme: str | None = None
     outcome: str | None = None
     history: str | None = None
+    model_info: dict[str, ModelInfo] = {}
 
     def as_text(self) -> str | None:
         return None if self == Amendments() else self.model_dump_json(exclude_defaults=True)
@@ -60,6 +61,11 @@ class StoredMatrix:
 
     def stated(self, field: str) -> Any:
         return getattr(self.declared, field) or getattr(self.amendments, field, None)
+
+    @property
+    def model_info(self) -> dict[str, ModelInfo]:
+        """A repeat may have added to it, or corrected it."""
+        return self.declared.model_info | self.amendments.model_info
 
     @property
     def named_ids(self) -> list[IdColumn]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stackledger.domain.matrices.gaps import imputed, marked
 from stackledger.domain.matrices.preparation import sum_by_code
 from stackledger.domain.overlap.agreement import Summaries, summarise_rows
 from stackledger.stacking import Dataset
@@ -31,12 +32,16 @@ class Signature:
     """False for the trace of an erased matrix, which keeps only differences within a row."""
     known_slack: Floats | None = None
     y: Floats | None = None
+    with_gaps: Dataset | None = None
+    """Where `columns` only mark the cells that are missing."""
 
     @classmethod
     def of(cls, content: Dataset) -> "Signature":
-        content = content.reduced()
-        cells, columns = content.cell_type, dict(zip(content.models, content.values.T, strict=True))
-        return cls(cells.signature(columns, content.outcomes), cells, y=content.y)
+        reduced = content.reduced()
+        whole = marked(reduced)
+        cells, columns = whole.cell_type, dict(zip(whole.models, whole.values.T, strict=True))
+        with_gaps = None if whole is reduced else reduced
+        return cls(cells.signature(columns, whole.outcomes), cells, y=whole.y, with_gaps=with_gaps)
 
     @property
     def n_rows(self) -> int:
@@ -62,6 +67,8 @@ class Signature:
 
     def summarise_rows(self) -> Summaries:
         """In blocks, so that no copy of a large matrix is made."""
+        if self.with_gaps is not None:
+            return Signature.of(imputed(self.with_gaps)).summarise_rows()
         models = [name for name in self.columns if name != OUTCOME]
         step = _CELLS_PER_BLOCK // len(models) + 1
         blocks = (slice(start, start + step) for start in range(0, self.n_rows, step))

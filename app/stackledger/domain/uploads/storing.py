@@ -13,6 +13,7 @@ from stackledger.domain.matrices.codec import encode
 from stackledger.domain.matrices.declaration import Declaration
 from stackledger.domain.matrices.drafts import Draft
 from stackledger.domain.matrices.labels import clusters_of
+from stackledger.domain.matrices.parts import named_parts
 from stackledger.domain.matrices.preparation import prepare
 from stackledger.domain.matrices.stored_matrix import (
     Amendments,
@@ -33,8 +34,8 @@ _DECLARED = {"role", "unit", "scale", "aggregate", "scheme", "outcome", "history
 
 class Upload:
     def __init__(self, store: Store, declaration: Declaration, draft: Draft) -> None:
-        self._store, self._declaration = store, declaration
-        self._draft = prepare(draft, declaration, store.settings)
+        self._store = store
+        self._draft, self._declaration = prepare(draft, declaration, store.settings)
         self._declared = self._draft.with_ids(dict.fromkeys(self._draft.inferred))
         self._layout, self._blobs = encode(self._declared.content)
 
@@ -99,7 +100,8 @@ class Upload:
             n_rows=content.n_rows,
             n_subjects=n_subjects,
             models=list(content.models),
-            classes=list(content.parts) or None,
+            **named_parts(content),
+            **stated.model_dump(include={"missing", "reduce", "model_info"}),
             ids=draft.named_ids,
             row_numbers=draft.has_gaps_in_row_numbers,
             latest_time=latest_time(content.ids),
@@ -125,8 +127,10 @@ class Upload:
             for field, value in stated.model_dump(include=_DECLARED, exclude_none=True).items()
             if matrix.stated(field) is None
         }
+        if (info := matrix.model_info | stated.model_info) != matrix.model_info:
+            added["model_info"] = {model: own.model_dump() for model, own in info.items()}
         if added:
-            text = matrix.amendments.model_copy(update=added).as_text()
+            text = Amendments(**dict(matrix.amendments) | added).as_text()
             matrix = amend_matrix(chain.connection, matrix.id, amendments=text)
             added["amendments"] = {matrix.id: text}
         sent = matrix_digest(self._layout.model_dump())

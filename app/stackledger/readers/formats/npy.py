@@ -27,11 +27,7 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
         old = npy_format.read_magic(source.file) == (1, 0)
         read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
         shape, column_major, dtype = read_header(source.file)
-    if (
-        dtype.kind not in "fiu"
-        or len(shape) not in (1, 2, 2 + options.has_classes)
-        or min(shape) < 0
-    ):
+    if dtype.kind not in "fiu" or len(shape) not in (1, 2, 2 + options.has_parts) or min(shape) < 0:
         raise InvalidInputError(
             f"{name} must hold real numbers, with a row per unit and a column per model. "
             "Arrays of objects are pickles, and are never loaded.",
@@ -42,7 +38,7 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
     limits.check_cells(name, n_rows * (width - len(options.ignore) - len(options.attributes) - 4))
     header = options.models or (("value",) if width == 1 else ())
     if len(shape) == 3:
-        header = _columns_by_class(name, shape, column_major, options)
+        header = _columns_by_part(name, shape, column_major, options)
     if len(header) != width:
         raise InvalidInputError(
             f"{name} has {width} columns and no header, and `models` has {len(header)} names. "
@@ -70,14 +66,15 @@ def open_npy(source: Source, options: ReadOptions, limits: ReadLimits) -> Grid:
     return Grid(FileReading(name, "npy"), header, [True] * width, load, headerless=True)
 
 
-def _columns_by_class(
+def _columns_by_part(
     name: str, shape: tuple[int, ...], column_major: bool, options: ReadOptions
 ) -> tuple[str, ...]:
-    models, classes = options.models, options.classes
+    implied = {"normal": ["mean", "sd"], "draws": range(1, shape[2] + 1)}.get(options.scale, ())
+    models, classes = options.models, list(map(str, options.classes or options.levels or implied))
     if shape[1:] != (len(models), len(classes)):
         raise InvalidInputError(
-            f"{name} has {shape[1]} models of {shape[2]} classes. Name each, in order, in `models` "
-            "and `classes`.",
+            f"{name} has {shape[1]} models, with {shape[2]} numbers in a cell. Name each, in "
+            "order, in `models` and in `classes` or `levels`.",
             file=name,
         )
     pairs = (

@@ -11,13 +11,15 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from stackledger.domain.access import Caller
-from stackledger.schemas.columns import ID_COLUMNS
-from stackledger.schemas.common import Page
+from stackledger.domain.matrices.parts import named_parts
+from stackledger.schemas.columns import DOUBTS, ID_COLUMNS
+from stackledger.schemas.common import INFINITIES, Page
 from stackledger.schemas.queries import MAX_PAGE, RecordQuery
 from stackledger.schemas.spreadsheets import as_spreadsheet_text
 from stackledger.server.api.routing import reply
 from stackledger.server.http.context import context_of
 from stackledger.stacking import Dataset
+from stackledger.stacking.arrays import Floats
 from stackledger.storage import Store
 from stackledger.storage.encoding import json_text
 
@@ -84,17 +86,30 @@ def _values_json(content: Dataset) -> Iterator[bytes]:
         "scale": content.scale,
         "models": content.models,
         **{str(c): content.ids[c].to_list() if c in content.ids else None for c in ID_COLUMNS},
-        "classes": content.parts or None,
-        "y": [content.parts[int(at)] for at in content.outcomes] if content.parts else content.y,
+        **(named := named_parts(content)),
+        "y": [content.parts[int(at)] for at in content.outcomes] if named["classes"] else content.y,
+        **{
+            family: {m: _in_json(c) for m, c in content.family(family).items()} or None
+            for family in DOUBTS
+        },
         "row_weights": content.row_weights,
         "attributes": {name: labels.to_list() for name, labels in content.attributes.items()},
     }
     yield orjson.dumps(described, option=orjson.OPT_SERIALIZE_NUMPY)[:-1] + b',"values":['
-    # JSON has no infinity, which orjson writes as null. Only one of the two can occur on a scale.
-    infinity = b'"Infinity"' if content.cell_type.impossible > 0 else b'"-Infinity"'
     step = _BLOCK_CELLS // content.values[0].size + 1
     for start in range(0, content.n_rows, step):
         block = np.ascontiguousarray(content.values[start : start + step])
-        rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        yield (b"," if start else b"") + rows.replace(b"null", infinity)
+        yield (b"," if start else b"") + orjson.dumps(
+            _in_json(block), option=orjson.OPT_SERIALIZE_NUMPY
+        )[1:-1]
     yield b"]}"
+
+
+def _in_json(numbers: Floats) -> Any:
+    """orjson writes an infinity as null, which is a missing cell."""
+    if not np.isinf(numbers).any():
+        return numbers
+    cells = numbers.astype(object)
+    for text, infinity in INFINITIES.items():
+        cells[numbers == infinity] = text
+    return cells.tolist()

@@ -18,7 +18,7 @@ from pydantic import (
 from stackledger.domain.matrices.declaration import Declaration
 from stackledger.readers import ReadOptions, Source, read_id_list
 from stackledger.schemas.common import Name
-from stackledger.schemas.matrices import Budget, Supersedes
+from stackledger.schemas.matrices import Budget, ModelInfo, Supersedes
 
 _AS_JSON = WithJsonSchema({"type": "string", "description": "A JSON object"})
 _HINTS = get_type_hints(ReadOptions)
@@ -59,6 +59,9 @@ class FileDeclaration(Declaration):
         BeforeValidator(_tags_of, json_schema_input_type=list[Name]),
     ] = Field(default=[], description="A tag; repeatable. Or all tags as one JSON object or array")
     provenance: Annotated[Json[dict[str, Any]], _AS_JSON] = Field("{}", validate_default=True)
+    model_info: Annotated[Json[dict[Name, ModelInfo]], _AS_JSON] = Field(
+        "{}", validate_default=True
+    )
     supersedes: Annotated[Json[Supersedes] | None, _AS_JSON] = None
     challenges: Annotated[Json[Budget] | None, _AS_JSON] = None
     trained_on: list[str] = Field(default=[], description="An id; repeatable")
@@ -78,6 +81,7 @@ class FileDeclaration(Declaration):
             name: tuple(value) if isinstance(value, list) else value
             for name, value in stated.items()
         }
+        options["scale"] = self.sent_scale
         return ReadOptions(**options)
 
 

@@ -26,6 +26,8 @@ def using_fit(request: Request, fit: FitSummary) -> Snippets:
     cell: Any = CELL_TYPES[fit.scale].from_working(np.zeros(1)).item()
     if fit.classes:
         cell = [1.0] + [0.0] * (len(fit.classes) - 1)
+    elif CELL_TYPES[fit.scale].has_parts:
+        cell = fit.levels or [0.0, 1.0]
     values = [[cell] * len(models)]
     stated: dict[str, Any] = {"models": models}
     if fit.group_weights:

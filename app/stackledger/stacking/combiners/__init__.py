@@ -45,7 +45,7 @@ def fields_for_fit(combiner: Combiner) -> dict[str, Any]:
     shown = {name: stored.pop(name) for name in FitSummary.model_fields if name in stored}
     if isinstance(combiner, VaryingStack):
         shown["weight_curves"] = {name: asdict(each) for name, each in combiner.curves().items()}
-    return shown | {"classes": stored.get("parts"), "combiner": stored}
+    return shown | {"combiner": stored}
 
 
 def combiner_of(fit: FitSummary) -> RecordedCombiner:

@@ -36,6 +36,7 @@ def one_evaluation(request: Request) -> Response:
         test_set=get_matrix(store, caller, evaluation.matrix_id),
         measure=measure,
         baselines=charts.against_baselines(evaluation, measure),
+        coverage=charts.coverage(evaluation),
         models=charts.against_models(evaluation, measure),
     )
 

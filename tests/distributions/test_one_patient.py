@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from stackledger.schemas.misspelling import find_misspelling
 from tests.cli.conftest import client, run
 from tests.harness import ok, refused, scores
 from tests.warning_codes import message_of
@@ -91,6 +92,56 @@ def test_a_missing_forecast_is_refused_until_it_is_allowed(predict, form, field)
     assert message_of(answer, "missing-forecasts").startswith("In 1 of 1 rows")
 
 
+def test_a_mistyped_model_is_not_taken_for_a_missing_one(predict):
+    sent = {"values": [[20, 35]], "scale": "prediction", "missing": "allow"}
+    assert (
+        "'A', and these rows have 'a'" in refused(predict(models=["a", "B"], **sent), 422)["detail"]
+    )
+    assert ok(predict(models=["A", "B"], **sent))["values"] == [26]
+    assert "('A')" in message_of(ok(predict(models=["C", "B"], **sent)), "missing-forecasts")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_typo"),
+    [
+        ("random_forest", "Random Forest", True),
+        ("xgboost", "xgbost", True),
+        ("arima", "arina", True),
+        ("model1", "model4", False),
+        ("model_a", "model_b", False),
+        ("MOBS-GLEAM_FLUH", "MOBS-GLEAM_RL_FLUH", False),
+        ("ridge", "lasso", False),
+    ],
+)
+def test_a_typo_is_told_from_a_sibling(ours, theirs, is_typo):
+    assert bool(find_misspelling([ours, "x"], [theirs, "x"])) == is_typo
+    assert not find_misspelling([ours, "x"], [ours, theirs])
+
+
+def test_a_mistyped_model_uses_up_no_look(api):
+    fit = api.fit(api.upload(scores(1), missing="allow"), method="equal")
+    wrong = api.upload(scores(2), "test", models=["M0", "m1", "m2", "m3"], missing="allow")
+    assert "has 'M0'" in refused(api.try_evaluate(fit, wrong), 409)["detail"]
+    assert api.evaluate(fit, api.upload(scores(2), "test", missing="allow"))["look"] == 1
+
+
+def test_the_ends_of_a_range_are_inside_it(predict):
+    points = {"models": ["A", "B"], "means": [[0, 40]], "variances": [[0, 0]]}
+    assert ok(predict(range=[0, 40], **points))["probability"] == [1]
+
+
+def test_the_command_line_needs_no_id_for_one_row_and_stops_at_a_typo(run, client, tmp_path):
+    fit = client.fit(
+        method="fixed", weights={"A": 0.6, "B": 0.4}, unit="subject", scale="log_density"
+    )
+    (file := tmp_path / "new.csv").write_text("model,draw,value\nA,1,10\nA,2,20\nB,1,20\nB,2,20\n")
+    printed = run("predict", fit.id, file, "--scale", "draws", "--range", 15, 25).stdout
+    assert float(printed.split()[1]) == pytest.approx(0.7)
+    file.write_text("a,B\n1,2\n")
+    stopped = run("predict", fit.id, file, "--scale", "prediction", "--missing", "allow", code=1)
+    assert "'a' for the model 'A'" in stopped.stderr
+
+
 @pytest.mark.parametrize("layout", ["wide", "long"])
 def test_the_command_line_gives_a_patients_target_probability(run, client, tmp_path, layout):
     fit = client.fit(
@@ -120,10 +171,14 @@ def test_what_is_known_of_a_model_follows_it_and_can_be_corrected(api):
     api.register("pk", api.fit(matrix, models=["m0", "m1"]))
     version = ok(api.get("/v1/registry/pk/1", **api.scoped()))
     assert version["model_info"] == {"m0": known | {"converged": None}}
+    before = api.fit(matrix)
     again = ok(
         api.try_upload(scores(1), model_info={"m3": {"converged": [True, False, True]}}), 200
     )
     assert again["model_info"]["m0"]["url"] == "s3://runs/7"
     assert "'m3', in 1 of 3 folds" in message_of(api.fit(matrix), "unconverged-fold")
+    assert api.fit(matrix, models=["m0", "m1"])["id"] == version["fit_id"]
+    api.upload(scores(1), model_info={"m3": {"converged": True}})
+    assert api.fit(matrix)["id"] == before["id"]
     assert api.verification()["valid"]
     assert "'m9'" in refused(api.try_upload(scores(1), model_info={"m9": {}}), 422)["detail"]

@@ -220,3 +220,8 @@ def test_the_real_hub_is_read(api):
         "2024-12-14",
         113,
     )
+
+
+def test_levels_saved_in_single_precision_are_the_same_levels(api):
+    fields = declared("quantiles", 0) | {"levels": np.float32(LEVELS).astype(float)}
+    assert api.upload(**fields)["levels"] == LEVELS

@@ -33,6 +33,8 @@ SAVED_OTHERWISE = {
     "title with commas": "Scores, final, v2\n" + CLEAN,
     "preamble": "Study:,ABC\nSeed:,12\n\n" + CLEAN,
     "comments": "# by R, 2024, v1\n" + CLEAN.replace("s2", "# second, last\ns2"),
+    "a page of comments": "#   thin = 1 (Default)\n" * 50 + CLEAN,
+    "a comment with numbers": CLEAN.replace("s1", "# 1.1, 0.9\ns1"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,\n  \n",
     "footnote": CLEAN + "\nSource: the trial report\n",
     "totals": CLEAN + "Total,-2,-1236.75\n",

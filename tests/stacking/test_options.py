@@ -44,6 +44,7 @@ def test_requests_that_mean_the_same(kind, first, second):
         ("scores", {"shrinkage": 1}, "'shrinkage' would be ignored"),
         ("scores", {"replicates": 10}, "'replicates' would be ignored"),
         ("scores", {"method": "equal", "prior": 2}, "'prior' would be ignored"),
+        ("probabilities", {"by": "site"}, "Set method=stacking"),
         ("scores", {"colour": "red"}, "'colour' would be ignored"),
         ("scores", {"by": "site", "shrinkage": -1}, "greater than or equal to 0"),
         ("scores", {"prior": math.nan}, "prior"),

@@ -13,6 +13,7 @@ from stackledger.cli.options import option
 from stackledger.cli.session import Session, client_command
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.columns import PART_MARK
+from stackledger.schemas.misspelling import find_misspelling
 from stackledger.schemas.spreadsheets import as_spreadsheet_text
 
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ def predict(
     scale, missing = scale or stored.scale, missing or stored.missing
     table = _read(file, stored, "prediction" if variances else scale, missing)
     others = {name: cells.to_list() for name, cells in table.attributes.items()}
+    sent = [name.partition(PART_MARK)[0] for name in (*table.models, *others)]
+    if missing and (found := find_misspelling(stored.models, [*sent, *table.models])):
+        raise InvalidInputError(f"{file} has {found[1]!r} for the model {found[0]!r}. Rename it.")
     if "observations" in table.ids:
         others = {"": table.ids["observations"].to_list()} | others
     needed = {name: name for name in combiner_of(stored).needed_attributes}

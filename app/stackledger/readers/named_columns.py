@@ -4,6 +4,8 @@ import sys
 from collections.abc import Collection
 from dataclasses import replace
 
+import polars as pl
+
 from stackledger.errors import InvalidInputError
 from stackledger.readers.extract import extract_table
 from stackledger.readers.formats import open_grid
@@ -40,11 +42,13 @@ def read_named_columns(
 
 
 def _in_long_form(grid: Grid, models: Collection[str], stated: ReadOptions) -> Table:
-    """The other columns together tell the rows apart."""
+    """The other columns together tell the rows apart. Without any, it is all one row."""
     part = next((name for name in PART_COLUMN_NAMES[stated.scale] if name in grid.header), None)
     others = tuple(name for name in grid.header if name and name not in ("model", "value", part))
     options = replace(stated, observation_column=others, value_column="value", models=tuple(models))
     table = extract_table(grid, assign_roles(grid, options), options, _UNLIMITED)
+    if not others:
+        table = table.with_columns({"observations": pl.repeat("1", table.n_rows, eager=True)})
     wide = pivot(table, "model", part, options, _UNLIMITED)
     lone = {f"attributes.{others[0]}": wide.ids["observations"]} if len(others) == 1 else {}
     return wide.with_columns({"observations": None, **lone})

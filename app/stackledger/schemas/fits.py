@@ -90,6 +90,7 @@ class FitSummary(Weighting, Recorded):
     history: str | None
     n_rows: int | None
     models: list[str]
+    in_time: bool = Field(default=False, description="Its rows have times, which its folds follow")
     shrinkage: Number | None = None
     combiner: dict[str, Any] | None = Field(default=None, description="Its type and other fields")
     selection: dict[str, Any] | None = Field(default=None, description="What `auto` tried")

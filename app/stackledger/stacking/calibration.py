@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from stackledger.stacking.arrays import Floats, Forecast
 from stackledger.stacking.cell_types.mixture import Distributions, Mixture
 from stackledger.stacking.cell_types.quantiles import levels_of
 from stackledger.stacking.dataset import Dataset, weighted
+from stackledger.stacking.paired import spread_of_total
 
 KINDS = ("quantiles", "normal", "draws")
 CENTRAL_LEVELS = (0.5, 0.8, 0.9, 0.95)
@@ -104,15 +104,14 @@ def share_with_interval(
     """Wilson's interval, for as many independent rows as the units are worth."""
     units, shares = data.units, data.mass / data.mass.sum()
     share = min(1.0, float(weighted(hits, shares).sum()))
-    if units.count < 2:
+    if units.most_folds < 2:
         return share, None
-    pulls = units.sums(weighted(hits - share, shares))
-    variance = float(pulls @ pulls) * units.count / (units.count - 1)
+    spread = spread_of_total(weighted(hits - share, shares), units)
     if 1e-12 < share < 1 - 1e-12:
-        count = 1 / max(variance / (share * (1 - share)), float(shares @ shares))
+        count = 1 / max(spread.error**2 / (share * (1 - share)), float(shares @ shares))
     else:  # All rows agree, which says nothing of how those of one unit go together.
-        count = 1 / float(np.square(units.sums(shares)).sum())
-    pull = float(scipy.special.stdtrit(units.count - 1, (1 + level) / 2)) ** 2 / count
+        count = 1 / max(float(np.square(way.sums(shares)).sum()) for way in units.ways)
+    pull = spread._replace(error=1.0).margin(level) ** 2 / count
     centre, margin = share + pull / 2, float(np.sqrt(pull * (share * (1 - share) + pull / 4)))
     low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
     return share, (min(share, max(0.0, low)), max(share, min(1.0, high)))

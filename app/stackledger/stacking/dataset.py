@@ -15,9 +15,10 @@ from stackledger.stacking.cell_types import CELL_TYPES
 from stackledger.stacking.cell_types.cell_type import CellType
 from stackledger.stacking.options import choose
 from stackledger.stacking.parallel import sum_over_blocks
+from stackledger.stacking.periods import Periods
 from stackledger.wording import listing
 
-KEYWORDS = (*ID_COLUMNS, *NUMBER_COLUMNS, "clusters", "groups")
+KEYWORDS = (*ID_COLUMNS, *NUMBER_COLUMNS, "clusters", "groups", "times", "issued")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Dataset:
     - those of `schemas.columns`, such as `row_weights` or `subjects`
     - `attributes.NAME` and `offsets.MODEL`, which only `columns` can name
     - `clusters` and `groups`, as `Labels`: the rows that depend on each other, and their levels
+    - `times` and `issued`, as numbers on one scale: when each outcome came, and its forecast
     """
 
     models: tuple[str, ...]
@@ -254,7 +256,10 @@ def row_name(ids: Mapping[IdColumn, Any], row: int) -> str:
 
 
 class Units:
-    """The independent units: subjects where rows have them, else rows. Weightless ones are none."""
+    """The independent units: subjects where rows have them, else rows. Weightless ones are none.
+
+    Rows that have times depend on each other in a second way, which `periods` holds.
+    """
 
     def __init__(self, data: Dataset) -> None:
         # Holding `data` itself would make a cycle, and keep its matrix alive until a collection.
@@ -271,6 +276,14 @@ class Units:
             # A weightless row adds nothing anywhere, so it may join any unit.
             self.of_row = np.maximum(np.cumsum(present) - 1, 0)[codes]
         self.count = len(self._codes)
+        self.periods = Periods.of(data.columns.get("times"), data.mass)
+        self.most_folds = self.periods.count if self.periods else self.count
+
+    @property
+    def ways(self) -> "list[Units | Periods]":
+        """Those that split the rows into at least two parts."""
+        both: tuple[Units | Periods | None, ...] = self, self.periods
+        return [way for way in both if way and way.count > 1]
 
     def sums(self, per_row: Floats) -> Floats:
         """Totals per unit of values that already carry their row weights."""

@@ -14,6 +14,7 @@ from stackledger.stacking.methods.method import Method, Solution
 from stackledger.stacking.options import Option, choose, options_in, refuse_ignored, request_model
 from stackledger.stacking.scoring_rules import SCORING_RULES
 from stackledger.stacking.scoring_rules.rule import ScoringRule
+from stackledger.wording import listing
 
 
 def fit_options(
@@ -96,5 +97,13 @@ def resolve_options(kind: str, models: Iterable[str], **options: Any) -> Recipe:
     recipe = Recipe(method.under(rule, tuple(models)), rule)
     applicable = recipe.applicable
     chosen = (f"{n}={applicable[n]}" for n in applicable if FIT_OPTIONS[n].choices)
+    ignored = stated.keys() - applicable.keys() - type(method).model_fields.keys()
+    if ignored and "method" not in stated:
+        for name, other in methods_for(kind).items():
+            if ignored <= other.model_fields.keys():
+                raise InvalidInputError(
+                    f"{listing(sorted(ignored))} would be ignored by method={method.name}, the "
+                    f"default for {kind}. Set method={name}, or leave it out."
+                )
     refuse_ignored(stated, applicable, f"for {kind} with {', '.join(chosen)}")
     return recipe

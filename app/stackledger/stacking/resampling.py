@@ -36,8 +36,12 @@ def representative_rows(data: Dataset, count: int) -> tuple[Indices, Floats]:
 
 
 def deal_folds(data: Dataset, folds: int, seed: int) -> Indices:
-    """Each row's fold. Units stay whole, and each group is spread evenly over the folds."""
-    units = data.units
+    """Each row's fold. Units stay whole, and each group is spread evenly over the folds.
+
+    Where rows have times, a fold is a stretch of time instead, and the first is the latest.
+    """
+    if (units := data.units).periods:
+        return units.periods.stretches(folds)
     signatures = units.sums(row_signatures(data) * data.mass)
     order = np.argsort(signatures, kind="stable")[stream(seed).permutation(units.count)]
     if data.groups is not None:

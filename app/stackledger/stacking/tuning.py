@@ -35,7 +35,7 @@ class Folds:
 
     def __init__(self, data: Dataset, seed: int) -> None:
         most = min(MOST_ROWS, max(MOST_CELLS // data.values[0].size, SMALLEST_SAMPLE))
-        dealt = min(max(FOLDS, FOLDS * data.n_rows // most), data.units.count)
+        dealt = min(max(FOLDS, FOLDS * data.n_rows // most), data.units.most_folds)
         fold_of_row = balanced_folds(data, dealt, seed)
         self.data = data.only_rows(fold_of_row < FOLDS)
         self.fold_of_row = fold_of_row[fold_of_row < FOLDS]
@@ -45,7 +45,7 @@ class Folds:
 
     @staticmethod
     def suit(data: Dataset) -> bool:
-        return data.units.count > 1 and data.n_rows >= FEWEST_ROWS
+        return data.units.most_folds > 1 and data.n_rows >= FEWEST_ROWS
 
     def tune(self, path: Path, rule: ScoringRule) -> Trial:
         """The folds go along the path together, until it has stopped improving."""

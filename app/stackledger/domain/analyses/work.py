@@ -30,7 +30,7 @@ class Work:
             fit = find_fit(connection, LOCAL_ADMIN, analysis.fit_id)
             assert fit.matrix_id is not None
             matrix = read_matrix_row(connection, fit.matrix_id)
-        data, recipe = stacking_set_of(fit, matrix.load(self._store)), recipe_of(fit)
+        data, recipe = stacking_set_of(fit, matrix.load_with_times(self._store)), recipe_of(fit)
         stored: dict[str, Any] = analysis.options | {"n_rows": data.n_rows}
         return data, recipe, analyses.resolve_analysis(recipe=recipe, **stored)
 

@@ -197,7 +197,9 @@ class GuardedScoring(ABC, Generic[Result, View]):
     def _score(self, admission: Admission) -> Outcome[Result]:
         store, batches = self.store, admission.batches
         with store.heavy_slot(sum(batch.test.n_bytes for batch in batches)):
-            contents = [batch.test.load(store).only_rows(batch.scored) for batch in batches]
+            contents = [
+                batch.test.load_with_times(store).only_rows(batch.scored) for batch in batches
+            ]
             test = pool_batches(batches, contents)
             test = in_order_of(test, admission.fits[0].classes or test.parts)
             result = self.score(admission, test)

@@ -1,6 +1,6 @@
 """From a stored fit back to the mathematics."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +8,11 @@ import numpy as np
 from stackledger import stacking
 from stackledger.domain.matrices.classes import in_order_of, positions_of
 from stackledger.domain.matrices.covariates import with_covariates
-from stackledger.domain.matrices.labels import ready_to_fit
+from stackledger.domain.matrices.readiness import ready_to_fit
+from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Finding
 from stackledger.schemas.fits import FitSummary
+from stackledger.schemas.misspelling import find_misspelling
 from stackledger.stacking import Dataset
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners import combiner_of
@@ -55,6 +57,14 @@ def with_models(content: Dataset, models: Sequence[str]) -> Dataset:
     return replace(content, models=content.models + absent, values=values)
 
 
+def require_spelling(fit: FitSummary, sent: Collection[str]) -> None:
+    if found := find_misspelling(fit.models, sent):
+        raise InvalidInputError(
+            f"The fit has the model {found[0]!r}, and these rows have {found[1]!r}. Rename it, or "
+            "leave it out if it is another model."
+        )
+
+
 def rows_outside(fit: FitSummary, content: Dataset) -> dict[str, int]:
     """By attribute, the rows at a level or a value that the fit never saw."""
     combiner = combiner_of(fit)
@@ -64,11 +74,13 @@ def rows_outside(fit: FitSummary, content: Dataset) -> dict[str, int]:
 def fallback_warnings(fit: FitSummary, content: Dataset) -> list[Finding]:
     found, needed = [], combiner_of(fit).needed_models
     if (present := (padded := with_models(content, needed)).present) is not None:
-        lacking = ~present[:, [model in needed for model in padded.models]]
+        lacking = ~present & [model in needed for model in padded.models]
         if count := int(lacking.any(axis=1).sum()):
+            absent = [padded.models[at] for at in np.flatnonzero(lacking.any(axis=0))]
             message = (
                 f"In {count:,} of {content.n_rows:,} rows a model that fit {fit.id} uses has no "
-                "forecast, so the others took its share."
+                f"forecast ({listing(absent)}), so the "
+                "others took its share."
             )
             found.append(Finding(code="missing-forecasts", message=message))
     for name, count in rows_outside(fit, content).items():

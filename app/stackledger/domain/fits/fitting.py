@@ -23,8 +23,9 @@ from stackledger.domain.guard.spending import HeldUnits, admit_fit, record_spend
 from stackledger.domain.ledger.chain import Action, LockedChain, lock_chain
 from stackledger.domain.ledger.hashed_rows import find_repeat, new_record, note_repeat, write_record
 from stackledger.domain.matrices.covariates import with_covariates
-from stackledger.domain.matrices.labels import ready_to_fit
+from stackledger.domain.matrices.inference import TIME_NAMES
 from stackledger.domain.matrices.levels import require_levels
+from stackledger.domain.matrices.readiness import ready_to_fit
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, find_matrix
 from stackledger.errors import (
     ImplausibleScaleError,
@@ -119,7 +120,7 @@ def _solve(
     if matrix is None:
         return Solved(stacking.fit(None, plan.recipe))
     with store.heavy_slot(matrix.n_bytes):
-        content = matrix.load(store).take_models(plan.models)
+        content = matrix.load_with_times(store).take_models(plan.models)
         try:
             return _fit_matrix(plan, matrix, content, request.confirm)
         except (InvalidInputError, NotCertifiedError) as error:
@@ -188,6 +189,7 @@ def _record(
             "declared": plan.recipe.method.name in DECLARED_METHODS,
             "kind": plan.recipe.rule.kind,
             "n_rows": matrix.n_rows if matrix else None,
+            "in_time": bool(matrix and TIME_NAMES.keys() & matrix.named_ids),
             "best_model": diagnostics.best_model if diagnostics else None,
             "warnings": report["findings"] if report else [],
             "spend": spend,

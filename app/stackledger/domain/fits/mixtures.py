@@ -106,8 +106,10 @@ def _ends(request: PredictionRequest) -> tuple[float, float]:
 
 
 def _probability(request: PredictionRequest, mixture: Any) -> list[float]:
-    """Both ends are inside."""
-    low, high = (np.full(len(mixture.values), end).clip(-1e150, 1e150) for end in _ends(request))
+    """Both ends are inside, also for a normal whose spread stands for none."""
+    ends = np.clip(_ends(request), -1e150, 1e150)
+    ends += (np.spacing(np.abs(ends)) + 50 / MAX_MAGNITUDE) * [-1, 1]
+    low, high = (np.full(len(mixture.values), end) for end in ends)
     return list((mixture.ranks(high)[:, 1] - mixture.ranks(low)[:, 0]).clip(0).tolist())
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from stackledger.domain.fits.applying import dataset_for, fallback_warnings
+from stackledger.domain.fits.applying import dataset_for, fallback_warnings, require_spelling
 from stackledger.domain.fits.requests import PredictionRequest
 from stackledger.domain.matrices.drafts import require_size
 from stackledger.domain.matrices.json_arrays import read_cells, read_column, read_labels
@@ -28,6 +28,8 @@ class NewRows:
         self._fit, self._is_updated = fit, request.log_densities is not None
         sent = sent.with_columns(_attributes(fit, request, sent.n_rows))
         self._sent = replace(sent, has_missing=bool(request.missing or fit.missing))
+        if self._sent.has_missing:
+            require_spelling(fit, sent.models)
         self.data, self.combiner = dataset_for(fit, self._sent), combiner_of(fit)
         if request.log_densities is not None:
             self.combiner = update_weights(self.combiner, _summed(fit, request.log_densities))

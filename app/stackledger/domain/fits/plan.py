@@ -29,6 +29,8 @@ class Plan:
     history: str | None
     models: tuple[str, ...]
     recipe: stacking.Recipe
+    corrected_info: dict[str, Any]
+    """What repeats of the upload have changed about these models. An earlier fit lacks it."""
 
     @property
     def fingerprint(self) -> str:
@@ -55,7 +57,18 @@ def plan_fit(
             f"{unknown[0]!r} is not an attribute of the matrix, which has: "
             f"{listing(known, 20) or 'none'}. Upload it with `attributes`."
         )
-    return Plan(**dict(target), matrix_id=request.matrix_id, models=models, recipe=recipe)
+    corrected = {
+        model: info.model_dump(mode="json")
+        for model, info in (matrix.model_info if matrix else {}).items()
+        if model in models and matrix and info != matrix.declared.model_info.get(model)
+    }
+    return Plan(
+        **dict(target),
+        matrix_id=request.matrix_id,
+        models=models,
+        recipe=recipe,
+        corrected_info=corrected,
+    )
 
 
 def require_replicates(stated: dict[str, Any], settings: Settings) -> None:

@@ -22,7 +22,8 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
         stored = find_fit(connection, caller, fit_id)
         matrix = read_matrix_row(connection, stored.matrix_id) if stored.matrix_id else None
     with store.heavy_slot(matrix.n_bytes if matrix else 0):
-        data = stacking_set_of(stored, matrix.load(store)) if matrix else None
+        load = matrix and (matrix.load_with_times if stored.in_time else matrix.load)
+        data = stacking_set_of(stored, load(store)) if load else None
         refit = stacking.fit(data, recipe_of(stored))
         same_forecasts = data is None or _agree(combiner_of(stored), refit.stack, data)
     before, after = _coefficients(stored), _coefficients(refit)

@@ -13,6 +13,7 @@ from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.domain.matrices.times import in_order, is_number
 from stackledger.errors import IncompatibleTestSetError
 from stackledger.schemas.fits import FitSummary
+from stackledger.schemas.misspelling import find_misspelling
 from stackledger.stacking.arrays import Mask
 from stackledger.stacking.combiners import combiner_of
 from stackledger.wording import listing
@@ -98,6 +99,12 @@ def _require_columns(fit: FitSummary, test: StoredMatrix) -> None:
             f"Fit {fit.id} gives weight to {listing(missing, 20)}, which test set {test.label} "
             "lacks.",
             "Upload it again with these models.",
+            missing_models=missing,
+        )
+    if missing and (found := find_misspelling(fit.models, test.declared.models)):
+        raise _incompatible(
+            f"Fit {fit.id} has the model {found[0]!r}, and test set {test.label} has {found[1]!r}.",
+            "Upload it again with that name corrected, or without it if it is another model.",
             missing_models=missing,
         )
     if absent := [n for n in combiner.needed_attributes if n not in test.declared.attributes]:

@@ -1,31 +1,17 @@
 """Ids and attributes: their one spelling, and the groups of rows that they make."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
-from stackledger.domain.matrices.levels import spell_like
 from stackledger.readers import canonical_ids, without_case
 from stackledger.schemas.columns import IdColumn
 from stackledger.schemas.common import Unit
-from stackledger.stacking import Dataset, Labels
+from stackledger.stacking import Labels
 
 Ids = Mapping[IdColumn, pl.Series]
-
-
-def ready_to_fit(
-    matrix: Dataset, unit: Unit, by: str | None = None, levels: Collection[str] = ()
-) -> Dataset:
-    """On the working scale, with its `clusters`, and with `groups` by an attribute if one is named.
-
-    `levels` are those of a fit that has been made, whose spelling the groups then take.
-    """
-    groups = None if by is None else labels_of(spell_like(matrix.attributes[by], levels))
-    grouped = matrix.with_columns({"clusters": clusters_of(matrix.ids, unit), "groups": groups})
-    return replace(grouped, row_noun="subject" if unit == "subject" else "row").on_working_scale()
 
 
 def clusters_of(ids: Ids, unit: Unit) -> Labels | None:

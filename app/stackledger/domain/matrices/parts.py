@@ -70,8 +70,7 @@ def levels_in(parts: Sequence[str]) -> list[float]:
 
 
 def _settle_levels(content: Dataset, stated: Sequence[float]) -> Dataset:
-    # Ten decimals make 0.15 and 0.15000000000000002 one level.
-    named, stated = ([round(x, 10) for x in each] for each in (levels_in(content.parts), stated))
+    named, stated = ([*map(_tidy, each)] for each in (levels_in(content.parts), stated))
     levels = named or stated
     if named and stated and sorted(named) != sorted(stated):
         raise InvalidInputError(
@@ -86,6 +85,11 @@ def _settle_levels(content: Dataset, stated: Sequence[float]) -> Dataset:
     if len(set(levels)) < len(levels) or not all(0 < level < 1 for level in levels):
         raise InvalidInputError("Each of the `levels` must be between 0 and 1, and be given once.")
     return _ordered(content, np.argsort(levels).tolist(), list(map(repr, sorted(levels))))
+
+
+def _tidy(level: float) -> float:
+    """0.15 is one level, be it reckoned as 0.15000000000000002 or saved in single precision."""
+    return round(level, 5 if abs(level - round(level, 5)) < 1e-7 * level else 10)
 
 
 def _settle_normal(content: Dataset) -> Dataset:

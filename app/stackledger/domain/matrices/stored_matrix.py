@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, select, update
 
 from stackledger.domain.access import Caller
 from stackledger.domain.matrices.codec import Layout, decode, decode_attributes, decode_ids
-from stackledger.domain.matrices.inference import Inferred, inferred_columns
+from stackledger.domain.matrices.inference import TIME_NAMES, Inferred, inferred_columns
 from stackledger.domain.matrices.labels import Ids
 from stackledger.errors import ErasedError, WithdrawnError
 from stackledger.schemas.columns import ID_COLUMNS, IdColumn
@@ -98,6 +98,12 @@ class StoredMatrix:
     def load(self, store: Store) -> Dataset:
         self.require_usable()
         return decode(store.blobs, self.project, self.layout)
+
+    def load_with_times(self, store: Store) -> Dataset:
+        """Those that were inferred from its attributes, too."""
+        content, inferred = self.load(store), self.amendments.inferred
+        times = {column: name for column, name in inferred.items() if column in TIME_NAMES}
+        return content.with_columns(inferred_columns(content.attributes, times, str))
 
     def load_ids(self, store: Store) -> Ids:
         """Those that were declared outlive an erasure."""

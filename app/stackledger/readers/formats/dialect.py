@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from stackledger.errors import InvalidInputError
@@ -55,7 +54,10 @@ def find_delimiter(head: str, declared: str | None) -> str:
                 "`space`."
             )
         return delimiter
-    lines = list(islice(filter(str.strip, head.split("\n")), _LINES_TO_COMPARE))
+    filled = list(filter(str.strip, head.split("\n")))
+    # The last comment above the table may be its header, as numpy.savetxt writes one.
+    start = next((at for at, line in enumerate(filled[1:]) if not line.startswith("#")), 0)
+    lines = filled[start if filled and filled[0].startswith("#") else 0 :][:_LINES_TO_COMPARE]
     one_column = all(looks_like_number(line.strip()) for line in lines[1:])
     if one_column and len(lines) > 1 and not re.search(r"[,;\t]|^[-+.\d]", lines[0]):
         return ";" if any("," in line for line in lines) else ","

@@ -50,6 +50,10 @@ class Record(NamedTuple):
         """An id may start with a hash too, but then numbers follow it."""
         return self.cells[0].startswith("#") and not any(map(looks_like_value, self.cells[1:]))
 
+    def is_comment_under(self, header: Sequence[str]) -> bool:
+        """One that holds numbers is told from a row by a space after the hash, and its width."""
+        return self.is_comment or (self.cells[0][:2] == "# " and len(self.cells) != len(header))
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -98,7 +102,8 @@ class Layout:
         for record in records:
             extent = record.extent
             is_note = extent == 1 < named and after_gap and " " in record.cells[0]
-            if not extent or is_note or record.is_comment or self._repeats_header(record):
+            is_skipped = not extent or is_note or record.is_comment_under(self.header)
+            if is_skipped or self._repeats_header(record):
                 self.file.skip(record.line)
                 after_gap = after_gap or not extent
                 if not extent and named == 1 and record.cells:
@@ -151,7 +156,7 @@ def find_layout(file: FileReading, first: list[Record], options: ReadOptions) ->
     for record in first:
         if record.line < top.line:
             file.skip(record.line)
-    sample = [record for record in filled if record.line > top.line and not record.is_comment]
+    sample = [r for r in filled if r.line > top.line and not r.is_comment_under(top.cells)]
     header = list(top.cells)
     header[0] = header[0].removeprefix("# ")  # As numpy.savetxt writes a header.
     if _has_row_names(header, sample):

@@ -9,7 +9,7 @@ from pydantic import Field
 from stackledger.errors import InvalidInputError
 from stackledger.stacking.analyses.analysis import Analysis, Level, Result
 from stackledger.stacking.arrays import Floats
-from stackledger.stacking.dataset import Dataset
+from stackledger.stacking.dataset import Dataset, Labels, Units
 from stackledger.stacking.parallel import parallel_map
 from stackledger.stacking.recipes import Recipe
 from stackledger.stacking.resampling import stream
@@ -56,7 +56,7 @@ class Bootstrap(Analysis):
 
     def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
         refit = recipe.method.pooled().refitter(data, recipe.rule)
-        units, batch = data.units, _batch_size(data, recipe)
+        units, batch = _resampled(data), _batch_size(data, recipe)
 
         def replicates(task: int) -> Floats:
             size = min(batch, self.replicates - task * batch)
@@ -91,12 +91,22 @@ class Bootstrap(Analysis):
         }
         widest = int((quantiles[:, 1] - quantiles[:, 0]).argmax())
         low, high = quantiles[widest, :2]
+        units = _resampled(data)
+        noun = "stretches of time" if data.units.periods else f"{units.noun}s"
         summary = (
-            f"Over {len(replicates):,} resamples of the {data.units.count:,} {data.units.noun}s, "
+            f"Over {len(replicates):,} resamples of the {units.count:,} {noun}, "
             f"the least certain weight is that of {data.models[widest]!r}: {fitted[widest]:.2f}, "
             f"with a {100 * level:g}% interval of {low:.2f} to {high:.2f}."
         )
         return BootstrapResult(summary, len(replicates), level, models)
+
+
+def _resampled(data: Dataset) -> Units:
+    """In time, runs of about the cube root of the number of periods, as in a block bootstrap."""
+    if not (periods := data.units.periods):
+        return data.units
+    count = max(2, round(periods.count ** (2 / 3)))
+    return data.with_columns({"clusters": Labels(periods.stretches(count), range(count))}).units
 
 
 def _batch_size(data: Dataset, recipe: Recipe) -> int:

@@ -31,22 +31,16 @@ class CrossValidation(FoldedAnalysis):
         return [_stack_if_defined(training, each) for each in _contenders(recipe).values()]
 
     def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> CrossValidationResult:
-        scores_of, rule, fitted = (
-            self.scorer(data, recipe, records),
-            recipe.rule,
-            recipe.method.label,
-        )
-        own, methods = scores_of(0), {}
+        split, rule, fitted = self.split(data), recipe.rule, recipe.method.label
+        own, methods = split.scores(recipe, records, 0), {}
         for index, name in enumerate(_contenders(recipe)):
-            scores = scores_of(index) if index else own
+            scores = split.scores(recipe, records, index) if index else own
             total = None if scores is None else float(scores.sum())
-            methods[name] = HeldOutScore(total, *self.difference(data, own, scores))
+            methods[name] = HeldOutScore(total, *self.difference(split, own, scores))
         gains = {name: rule.sign * m.score for name, m in methods.items() if m.score is not None}
         best = max(gains, key=lambda name: gains[name])
         rival = max((name for name in gains if name != fitted), key=lambda name: gains[name])
-        summary = (
-            f"Over {len(records)} folds, {best} has the best {rule.label} ({rule.better} is better)"
-        )
+        summary = f"Over {split}, {best} has the best {rule.label} ({rule.better} is better)"
         if (error := methods[rival].standard_error) is not None:
             summary += (
                 f"; {fitted} minus {rival} is {figure(methods[rival].difference or 0, signed=True)}"

@@ -13,11 +13,12 @@ from pydantic import Field
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Number
 from stackledger.stacking.analyses.analysis import Analysis, Level, Result
-from stackledger.stacking.arrays import Floats
+from stackledger.stacking.arrays import Floats, Indices, Mask
 from stackledger.stacking.combiners import load_combiner
 from stackledger.stacking.combiners.combiner import Combiner
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.paired import Paired, paired_difference
+from stackledger.stacking.periods import Periods
 from stackledger.stacking.recipes import Recipe
 from stackledger.stacking.tuning import balanced_folds
 
@@ -38,6 +39,31 @@ class FoldedResult(Result):
     level: float
 
 
+@dataclass(frozen=True)
+class Split:
+    count: int
+    fold_of_row: Indices
+    training: Callable[[int], Mask]
+    scored: Dataset
+    """With no weight on the rows that are in no fold."""
+
+    manner: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.count} fold{'s' * (self.count > 1)}{self.manner}"
+
+    def scores(self, recipe: Recipe, records: list[Any], contender: int) -> Floats | None:
+        """Each row's, under the contender's stack that was fitted without it."""
+        scores = np.zeros(self.scored.n_rows)
+        for fold, stacks in enumerate(records):
+            if stacks[contender] is None:
+                return None
+            rows = np.flatnonzero(self.fold_of_row == fold)
+            held, stack = self.scored.take_rows(rows), load_combiner(stacks[contender])
+            scores[rows] = recipe.rule.row_scores(held, stack.combine(held))
+        return scores
+
+
 class FoldedAnalysis(Analysis):
     folds: int = Field(default=10, ge=2, le=1000, description="For the cross-validated kinds.")
     level: Level
@@ -54,36 +80,42 @@ class FoldedAnalysis(Analysis):
         """One for each contender; None where it is undefined."""
 
     def n_folds(self, data: Dataset) -> int:
+        if data.units.periods:
+            return self.split(data).count
         if data.units.count < 2:
             raise InvalidInputError(
                 f"`{self.name}` holds out whole {data.units.noun}s, but has only one. Add more."
             )
         return min(self.folds, data.units.count)
 
+    def split(self, data: Dataset) -> Split:
+        if data.units.periods:
+            return _forward_split(data, data.units.periods, self.folds)
+        fold_of_row = balanced_folds(data, count := self.n_folds(data), self.seed)
+        return Split(count, fold_of_row, lambda fold: fold_of_row != fold, data)
+
     def run(self, data: Dataset, recipe: Recipe, tasks: range) -> list[Any]:
-        fold_of_row = balanced_folds(data, self.n_folds(data), self.seed)
-        fitted = (self.stacks(data.reweighted(1.0 * (fold_of_row != k)), recipe) for k in tasks)
+        training = self.split(data).training
+        fitted = (self.stacks(data.reweighted(training(k).astype(float)), recipe) for k in tasks)
         return [[stack and stack.stored() for stack in stacks] for stacks in fitted]
 
-    def scorer(
-        self, data: Dataset, recipe: Recipe, records: list[Any]
-    ) -> Callable[[int], Floats | None]:
-        """From a contender to each row's score under the stack that was fitted without it."""
-        fold_of_row = balanced_folds(data, len(records), self.seed)
-
-        def held_out_scores(contender: int) -> Floats | None:
-            scores = np.empty(data.n_rows)
-            for fold, stacks in enumerate(records):
-                if stacks[contender] is None:
-                    return None
-                rows = np.flatnonzero(fold_of_row == fold)
-                held, stack = data.take_rows(rows), load_combiner(stacks[contender])
-                scores[rows] = recipe.rule.row_scores(held, stack.combine(held))
-            return scores
-
-        return held_out_scores
-
-    def difference(self, data: Dataset, first: Floats | None, second: Floats | None) -> Paired:
+    def difference(self, split: Split, first: Floats | None, second: Floats | None) -> Paired:
         if first is None or second is None:
             return Paired(None, None, None)
-        return paired_difference(first, second, data.units, self.level)
+        return paired_difference(first, second, split.scored.units, self.level)
+
+
+def _forward_split(data: Dataset, periods: Periods, folds: int) -> Split:
+    """Each stretch of time is forecast from what was known before it, so the first cannot be."""
+    stretch_of_row = periods.stretches(count := min(folds + 1, periods.count))
+
+    def training(fold: int) -> Mask:
+        return periods.known_before(stretch_of_row == fold, data.columns.get("issued"))
+
+    if not (usable := next(fold for fold in range(count) if not training(fold).any())):
+        raise InvalidInputError(
+            "Folds go forward in time, but no target comes by the origins of the latest rows, so "
+            "there is nothing to fit on. Upload a longer backtest."
+        )
+    scored = data.reweighted((stretch_of_row < usable).astype(float))
+    return Split(usable, stretch_of_row, training, scored, " forward in time")

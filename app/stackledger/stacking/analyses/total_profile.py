@@ -76,17 +76,18 @@ class TotalProfile(FoldedAnalysis):
         ]
 
     def summarise(self, data: Dataset, recipe: Recipe, records: list[Any]) -> TotalProfileResult:
-        totals, scores_of = self.totals, self.scorer(data, recipe, records)
+        totals, split = self.totals, self.split(data)
         nearest_one = int(np.abs(np.array(totals) - 1).argmin())
-        reference, mass, profile = scores_of(nearest_one), float(data.mass.sum()), []
+        reference = split.scores(recipe, records, nearest_one)
+        mass, profile = float(split.scored.mass.sum()), []
         for index, total in enumerate(totals):
-            scores = scores_of(index)
+            scores = split.scores(recipe, records, index)
             assert scores is not None
-            score, pair = float(scores.sum()), self.difference(data, scores, reference)
+            score, pair = float(scores.sum()), self.difference(split, scores, reference)
             profile.append(ProfilePoint(score, *pair, total=total, mean=score / mass))
         best = min(profile, key=lambda point: point.mean)
         summary = (
-            f"Over {len(records)} folds, the {recipe.rule.label} is lowest when the weights sum to "
+            f"Over {split}, the {recipe.rule.label} is lowest when the weights sum to "
             f"{best.total:g}"
         )
         if len(totals) > 1 and best.total in (totals[0], totals[-1]):

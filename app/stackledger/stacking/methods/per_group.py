@@ -81,7 +81,7 @@ def _joint(certificates: list[Certificate | None]) -> Certificate | None:
 
 def _cross_validated_shrinkage(whole: Pooled, seed: int, levels: dict[str, Indices]) -> float:
     data, rule = whole.data, whole.rule
-    folds = min(FOLDS, data.units.count)
+    folds = min(FOLDS, data.units.most_folds)
     if folds < 2 or len(levels) < 2:
         return math.inf
     fold_of_row = deal_folds(data, folds, seed)

@@ -84,7 +84,7 @@ def _cross_validated_shrinkage(
     problem: VaryingProblem, data: Dataset, terms: Terms, seed: int
 ) -> float:
     """The best, if it beats the pooled weights by a standard error. Else infinity."""
-    if (folds := min(FOLDS, data.units.count)) < 2:
+    if (folds := min(FOLDS, data.units.most_folds)) < 2:
         return math.inf
     fold_of_row = deal_folds(data, folds, seed)
     losses, pooled_losses = np.empty((len(SHRINKAGES), data.n_rows)), np.empty(data.n_rows)

@@ -3,12 +3,13 @@
 import tracemalloc
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 import scoringrules
 from scipy import optimize, sparse, stats
 
+from benchmarks.service import client_of, running
 from benchmarks.timing import best_seconds, report, report_limit
 from stackledger.stacking import Dataset, Labels, Options, fit, fit_and_diagnose, resolve_options
 from stackledger.stacking.arrays import Floats
@@ -39,9 +40,11 @@ def _quantiles(seed: int, n_rows: int, n_models: int, n_levels: int) -> Dataset:
 def _interval_score() -> None:
     data, found = _quantiles(0, 2000, 8, 19), []
     ours = best_seconds(partial(fit_and_diagnose, data, Options()))
+    served = _seconds_over_http(data)
     for form, programme in (("primal", _primal), ("dual", _dual)):
         theirs = best_seconds(lambda solve=programme: found.append(solve(data)), repeats=2)
         report("WIS, 2,000 x 8 x 19, with diagnostics", ours, f"HiGHS, whole {form}", theirs, 20)
+        report("the same over HTTP", served, f"HiGHS, whole {form}", theirs, 20)
     excess = fit(data, Options()).objective / min(found) - 1
     report_limit("its score above that of HiGHS, in billionths", 1e9 * excess, 1, "")
     large = _quantiles(0, 100_000, 30, 23)
@@ -52,6 +55,17 @@ def _interval_score() -> None:
     report_limit(
         f"WIS, 100,000 x 30 x 23, in {seconds:.1f} s: memory, matrix included", peak, 3, "x"
     )
+
+
+def _seconds_over_http(data: Dataset) -> float:
+    """Another seed makes each request a new fit."""
+    stated = {"models": data.models, "y": data.y, "levels": levels_of(data.parts).tolist()}
+    with running() as (_, server), client_of(server) as client:
+        matrix = client.upload(
+            data.values, role="stacking", unit="observation", scale="quantiles", **stated
+        )
+        seeds = count()
+        return best_seconds(lambda: client.fit(matrix, seed=next(seeds)), repeats=9)
 
 
 def _terms(data: Dataset) -> tuple[Floats, Floats]:

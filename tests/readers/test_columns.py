@@ -111,7 +111,7 @@ def test_a_model_whose_first_rows_are_missing_is_no_attribute():
     ("options", "word"),
     [
         ({"sheet": "One"}, "`sheet`"),
-        ({"table": 1}, "`table`"),
+        ({"table": (1,)}, "`table`"),
         ({"combine": "join"}, "`combine`"),
         ({"delimiter": "ab"}, "`delimiter`"),
         ({"ignore": ("C",)}, "`ignore`"),

@@ -89,7 +89,7 @@ def test_the_index_of_a_first_fold_is_kept_although_it_counts():
 def test_folds_that_repeat_an_id_or_lack_a_column_are_refused():
     fold = "id,A,B\n1,-1.5,-3.5\n"
     assert "both hold subject '1'" in refusal({"a": fold, "b": fold})
-    assert "b does not" in refusal({"a": fold, "b": "A,B\n-1.5,-3.5\n"})
+    assert "b does not" in refusal({"a": fold, "b": "A,B\n-1.5,-3.5\n"}, combine="append")
 
 
 def test_one_column_files_that_may_be_folds_must_be_declared():
@@ -128,3 +128,11 @@ def test_such_labels_can_be_ignored():
 def test_a_label_for_each_whole_file_does_not_stop_it():
     files = {"a": "run,A\nx,-1.5\nx,-2.5\n", "b": "run,B\nz,-3.5\nz,-4.5\n"}
     assert read(files, combine="join").values.tolist() == VALUES
+
+
+def test_a_stacking_set_and_a_test_set_are_not_taken_for_folds():
+    contents = "id,A,B\n1,-1.5,-3.5\n", "id,A,B\n2,-2.5,-4.5\n"
+    files = dict(zip(("stacking.csv", "test.csv"), contents, strict=True))
+    assert "an upload each" in refusal(files)
+    assert read(files, combine="append").n_rows == 2
+    assert read(dict(zip(("oof_9.csv", "oof_10.csv"), contents, strict=True))).n_rows == 2

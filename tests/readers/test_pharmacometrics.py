@@ -26,7 +26,7 @@ def test_a_subject_without_observations_is_skipped():
 def test_one_of_several_tables_must_be_chosen():
     files = {"run.phi": RUN + phi([(7, 1.5), (3, 2.5)], "Importance Sampling", number=2)}
     assert "2, 'Importance Sampling'" in refusal(files, **DECLARED)
-    assert read(files, table=2, **DECLARED).values.tolist() == [[1.5], [2.5]]
+    assert read(files, table=(2,), **DECLARED).values.tolist() == [[1.5], [2.5]]
 
 
 @pytest.mark.parametrize(
@@ -93,3 +93,52 @@ def test_counts_must_match_the_runs(counts, word):
 def test_without_counts_the_note_says_when_the_constant_matters():
     (note,) = read({"a.phi": RUN, "b.phi": RUN}, **DECLARED).report.notes
     assert "hand-coded likelihood or M3" in note
+
+
+def test_each_run_may_have_its_own_table(api):
+    steps = RUN + phi([(7, 1.5), (3, 2.5)], "Importance Sampling", number=2)
+    saem = phi([(7, 9), (3, 9)], "SAEM", "SAEMOBJ") + phi([(7, 3.5), (3, 4.5)], "IMP", number=2)
+    assert read({"a.phi": RUN, "b.phi": saem}, **DECLARED).values[0].tolist() == [10.5, 3.5]
+    files = {"a.phi": steps, "n.csv": "ID,n_obs\n3,1\n7,1\n", "b.phi": steps}
+    assert read(files, table=(2, 1), **DECLARED).values[0].tolist() == [1.5, 10.5]
+    assert "3 numbers for 2" in refusal(files, table=(2, 1, 1), **DECLARED)
+    sent = [(name, content.encode()) for name, content in files.items()]
+    reading = api.upload_files(*sent, table=[2, 1], **DECLARED)["reading"]
+    assert [file["table"] for file in reading["files"]] == [2, 1, None]
+    twice = api.try_upload_files(*sent, table=1, **DECLARED | {"scheme": ["kfold", "loso"]})
+    assert "`scheme` takes one value" in twice.json()["detail"]
+
+
+def test_an_id_that_comes_again_is_another_person():
+    runs = {f"{n}.phi": phi([(1, 1.5 + n), (2, 0), (1, 3.5), (2, 4.5)]) for n in (0, 1)}
+    table = read(runs, **DECLARED)
+    assert table.ids["subjects"].to_list() == ["1", "1#2", "2#2"]
+    assert table.values.tolist() == [[1.5, 2.5], [3.5, 3.5], [4.5, 4.5]]
+
+
+def test_names_may_be_quoted():
+    content = 'TABLE NO. 1: First Order\n"SUBJECT_NO","ID","ETC(1,1)","OBJ"\n1,7,0.1,10.5\n'
+    assert read({"a.phi": content}, **DECLARED).values.tolist() == [[10.5]]
+
+
+def dollar_table(names, rows):
+    lines = ["".join(f"{cell:12.4E}" for cell in row) + "\n" for row in rows]
+    top = f"TABLE NO.  1\n {'  '.join(names)}\n"
+    return "".join(top + "".join(lines[at : at + 900]) for at in range(0, len(lines), 900))
+
+
+def test_a_table_of_records_gives_each_individuals_objective_once():
+    content = dollar_table(["ID", "OBJI", "TIME"], [(7, 10.5, 0), (7, 10.5, 1), (3, 20.25, 0)])
+    table = read({"a.tab": content, "b.phi": RUN}, **DECLARED)
+    assert (table.models, table.values.tolist()) == (("a", "b"), [[10.5] * 2, [20.25] * 2])
+
+
+def test_a_table_of_predictions_is_read_over_its_pages_and_without_its_doses():
+    rows = [(at // 4 + 1, at % 4 == 0, at, at + 0.5, at - 0.5) for at in range(1000)]
+    files = {"sdtab1": dollar_table(["ID", "MDV", "DV", "PRED", "IPRED"], rows)}
+    stated = {"unit": "observation", "scale": "prediction", "y_column": "DV"}
+    assert "`models`" in refusal(files, **stated)
+    table = read(files, models=("PRED", "IPRED"), **stated)
+    assert table.y.tolist() == [at for at in range(1000) if at % 4]
+    assert table.ids["subjects"].to_list()[2:4] == ["1", "2"]
+    assert table.values[-1].tolist() == [999.5, 998.5]

@@ -67,10 +67,10 @@ def test_nonmem_runs_and_folds():
 
 def test_nonmem_variants():
     assert "SAEMOBJ" in refusal(files("nonmem/variants/pheno_saem.phi"), **DECLARED)
-    assert "design" in refusal(files("nonmem/variants/pheno_design.phi"), table=2, **DECLARED)
+    assert "design" in refusal(files("nonmem/variants/pheno_design.phi"), table=(2,), **DECLARED)
     steps = files("nonmem/variants/pheno_multEST.phi")
     assert "`table`" in refusal(steps, **DECLARED)
-    assert read(steps, table=2, **DECLARED).values.sum() == pytest.approx(729.955, abs=1e-3)
+    assert read(steps, table=(2,), **DECLARED).values.sum() == pytest.approx(729.955, abs=1e-3)
 
 
 def test_monolix_runs():

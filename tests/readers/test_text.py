@@ -211,3 +211,23 @@ def test_a_byte_order_mark_is_no_part_of_the_first_number():
 def test_commas_inside_names_are_no_delimiter():
     table = read("id\tmodel\tlpd\na\tARIMA(1,1,1)(0,1,1)\t-1.5\n")
     assert table.models == ("ARIMA(1,1,1)(0,1,1)",)
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (["-1,5", "-66.564", "-2,25"], None),
+        (["-1.250", "-66.564", "-2.125"], None),
+        (["-1.001,5", "-66.564", "-2,25"], [-1001.5, -66564, -2.25]),
+        (["-987", "-66.564", "-2"], [-987, -66564, -2]),
+    ],
+)
+def test_a_point_among_decimal_commas_groups_thousands_only_if_its_column_shows_it(
+    column, expected
+):
+    content = "A;B\n" + "".join(f"-0,{at}5;{cell}\n" for at, cell in enumerate(column))
+    if expected:
+        assert read(content).values[:, 1].tolist() == expected
+    else:
+        assert "if the other mark separates thousands, set `decimal`" in refusal(content)
+        assert read(content, decimal=",").values[1, 1] == -66564

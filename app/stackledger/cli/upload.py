@@ -68,7 +68,9 @@ def upload(
         list[str] | None, option("One for each file, in order.", "--model-name")
     ] = None,
     sheet: Annotated[str | None, option("The sheet of a workbook.")] = None,
-    table: Annotated[int | None, option("The table of a .phi file.")] = None,
+    table: Annotated[
+        list[int] | None, option("NONMEM's table; or repeat it for each file.")
+    ] = None,
     decimal: Annotated[str | None, option("A point or a comma.")] = None,
     delimiter: Annotated[str | None, option("A mark, tab or space.")] = None,
     header_line: Annotated[int | None, option("0 if there is none.")] = None,

@@ -1,5 +1,6 @@
 """Decides how files go together: those of the same models are appended, and the rest joined."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -35,6 +36,8 @@ def combine_tables(tables: Sequence[Table], options: ReadOptions, limits: ReadLi
                     f"Files of the same models ({listed(group[0].models)}) both hold {shared}. "
                     "Send each row once; or, if they are different rows, set `combine` to append."
                 )
+    if options.combine != "append" and not options.model_names and min(map(len, groups)) > 1:
+        _require_folds(groups[0])
     appended = [append_tables(group) for group in groups]
     if options.missing:
         appended = fill_gaps(appended)
@@ -44,6 +47,17 @@ def combine_tables(tables: Sequence[Table], options: ReadOptions, limits: ReadLi
     )
     files = [file for part in tables for file in part.report.files]
     return replace(table, report=replace(table.report, combine=combine, files=files))
+
+
+def _require_folds(tables: Sequence[Table]) -> None:
+    """A test set has the header of its stacking set, so only names such as fold1 and fold2 tell."""
+    names = [table.report.files[0].name for table in tables]
+    if len(set(names)) < len(names) or len({re.sub(r"\d+", "", name) for name in names}) > 1:
+        raise InvalidInputError(
+            f"The files {listed(names)} have the same models. If they are folds of one matrix, set "
+            "`combine` to append. A stacking set and a test set need an upload each.",
+            option="combine",
+        )
 
 
 def first_shared_row(tables: Sequence[Table]) -> str | None:

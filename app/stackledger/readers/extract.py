@@ -13,7 +13,12 @@ from stackledger.readers.grid import Cells, Grid, Wanted, place
 from stackledger.readers.ids import composite_ids
 from stackledger.readers.notation import MISSING, looks_like_number
 from stackledger.readers.options import ReadLimits, ReadOptions
-from stackledger.readers.plausibility import are_labels, refuse_by_name, refuse_by_values
+from stackledger.readers.plausibility import (
+    are_labels,
+    refuse_by_name,
+    refuse_by_values,
+    refuse_model_called_y,
+)
 from stackledger.readers.roles import Roles
 from stackledger.readers.table import FileReading, Reading, Table
 from stackledger.readers.wording import quoted, quoted_cell
@@ -80,9 +85,12 @@ def extract_table(
     for column in roles.attributes:
         if column in roles.guessed:
             _require_labels(grid, column, labels[column], locate)
+    y = numbers[named["y"]][:n] if named.get("y") in numbers else None
+    if y is not None and named["y"] in roles.guessed and roles.scores:
+        refuse_model_called_y(file.name, y, options.scale)
     if guessed and roles.model_labels is None:
         cells_guessed = values[:, [c not in certain for c in roles.scores]] if certain else values
-        refuse_by_values(file.name, [header[c] for c in guessed], cells_guessed, options.scale)
+        refuse_by_values(file.name, [header[c] for c in guessed], cells_guessed, y, options.scale)
 
     parts = {header[column]: labels[column] for column in roles.observation_parts}
     models = [header[column] for column in roles.scores]
@@ -151,15 +159,17 @@ def _not_a_number(
     grid: Grid, bad: BadCell, guessed: bool, n_rows: int, locate: _Locator
 ) -> InvalidInputError:
     if bad.text.lower() in MISSING:
-        cause = f"the value is missing ({quoted(bad.text) if bad.text else 'an empty cell'})"
+        # The reader of workbooks gives the two alike.
+        blank = "a blank, or an error such as #DIV/0!" if grid.file.sheet else "an empty cell"
+        cause = f"the value is missing ({quoted(bad.text) if bad.text else blank})"
         remedy = "Fill it in, remove the row, or set `missing` to allow for a model's forecast."
     else:
         cause = f"{quoted_cell(bad.text)} is not a number"
         remedy = "Correct it."
         if grid.file.decimal and looks_like_number(bad.text):
             remedy = (
-                f"Write plain numbers with the decimal mark {grid.file.decimal!r}, or set "
-                "`decimal`."
+                f"Write plain numbers with the decimal mark {grid.file.decimal!r}; or, if the "
+                "other mark separates thousands, set `decimal`."
             )
     if guessed:
         remedy += " If the column is not a model, name it in `attributes` or `ignore`."

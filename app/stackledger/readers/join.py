@@ -53,6 +53,7 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
     # Each one-model file may call its own offsets by the same column name.
     offsets = {model: offset for table in tables for model, offset in table.offsets.items()}
     offsets |= {m: t.offsets[m] for t in tables for m in t.models if m in t.offsets}
+    k = {model: own for table in tables for model, own in table.family("pareto_k").items()}
     return replace(
         first,
         models=models,
@@ -63,7 +64,7 @@ def join_tables(tables: Sequence[Table], by_position: bool, remedy: str) -> Tabl
             attributes=list(attributes),
             notes=report.notes + notes,
         ),
-    ).with_columns(columns)
+    ).with_columns({**columns, **as_columns("pareto_k", k)})
 
 
 def _aligned(

@@ -37,17 +37,20 @@ def name_models(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
             found = _default_names([tables[at] for at in group], alone, options)
             names.update(zip(group, found, strict=True))
         _require_distinct_stems(tables, names, list(by_header.values()))
-    return [
-        replace(table, models=(names[at],)) if at in names else table
-        for at, table in enumerate(tables)
-    ]
+    return [_named(table, names[at]) if at in names else table for at, table in enumerate(tables)]
+
+
+def _named(table: Table, name: str) -> Table:
+    old = f"pareto_k.{table.models[0]}"
+    k = {old: None} | {f"pareto_k.{name}": table.columns.get(old)}
+    return replace(table, models=(name,)).with_columns(k)
 
 
 def _default_names(tables: list[Table], alone: bool, options: ReadOptions) -> list[str]:
     """For files whose one column has the same header: folds of a model, or a model each."""
     header, stems = tables[0].models[0], [stem_of(table) for table in tables]
     file_format = tables[0].report.files[0].format
-    anonymous = file_format in TOOLS or (file_format == "npy" and not options.models)
+    anonymous = file_format in (*TOOLS, "loo") or (file_format == "npy" and not options.models)
     if len(tables) == 1:
         return stems if anonymous else [header]
     if options.combine == "append":

@@ -27,7 +27,8 @@ _COVARIATE = re.compile(
 )
 _A_MODEL = re.compile(
     r"(.*_)?(model|mod|m|k_?nn|\d*nn|nearest|neighbou?rs?|(decision)?tree|stump|cart|rpart|dt|rf"
-    r"|forest|svm|svc|bayes|nb|glm|gbm|xgb|clf|classifier|pred|prediction|baseline|constant)"
+    r"|forest|sv[mcr]|bayes|nb|glm|gbm|xgb|clf|classifier|pred|prediction|baseline|constant|null"
+    r"|naive|dummy|random|noise|noisy|bad|poor|weak|biased|junk)"
     r"\d*(_.*)?"
 )
 
@@ -41,6 +42,11 @@ def is_unnamed(name: str) -> bool:
     return _UNNAMED.fullmatch(name) is not None
 
 
+def is_numbered_unit(name: str) -> bool:
+    """As R, pandas and Stan call the columns of a matrix of draws."""
+    return re.fullmatch(r"(v|x|y|ll|obs|log_?lik|column)?_?\d+", _words(name)) is not None
+
+
 def suggests_no_model(name: str) -> bool:
     return _NOT_A_MODEL.fullmatch(_words(name)) is not None
 
@@ -50,12 +56,17 @@ def suggests_covariate(name: str) -> bool:
 
 
 def suggests_model(name: str, models: list[str]) -> bool:
-    """Whether it names a kind of model, or continues a series such as A, B or run1, run2."""
+    """Whether it names a kind of model, or continues a series such as A, B or run1, run2_log."""
     if _A_MODEL.fullmatch(_words(name)):
         return True
     if len(name) == 1:
         return any(len(model) == 1 and abs(ord(model) - ord(name)) == 1 for model in models)
-    return any(re.sub(r"\d+", "", model) == re.sub(r"\d+", "", name) for model in models)
+    return any(_family(model) == _family(name) for model in models)
+
+
+def _family(name: str) -> str:
+    """Up to its first number, or else all of it."""
+    return re.sub(r"\d.*", "", name)
 
 
 def _words(name: str) -> str:

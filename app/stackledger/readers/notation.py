@@ -44,10 +44,14 @@ def looks_like_value(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Notation:
-    """`grouped` lets the other mark separate thousands, which is safe once `decimal` is certain."""
+    """`grouped` lets the other mark separate thousands, which is safe once `decimal` is certain.
+
+    Unless that is `stated`, a cell such as 66.564 among decimal commas may also be a slip.
+    """
 
     decimal: str = "."
     grouped: bool = False
+    stated: bool = False
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """Correctly rounded numbers, with null for each cell that holds none."""
@@ -62,6 +66,8 @@ class Notation:
         in_groups = cells.str.contains(
             rf"^[-+]?[1-9][0-9]{{0,2}}([{marks}][0-9]{{3}})+([{self.decimal}][0-9]*)?$"
         )
+        if in_groups.any() and self.grouped and not self.stated and not self._proves_groups(cells):
+            in_groups &= ~cells.str.contains(rf"^[-+]?[0-9]+[{marks[-1]}][0-9]{{3}}$")
         if in_groups.any():
             cells = cells.str.replace_all(f"[{marks}]", "").zip_with(in_groups, cells)
         if self.decimal == ",":
@@ -70,13 +76,20 @@ class Notation:
             cells = cells.str.replace(",", ".", literal=True)
         return cells.cast(pl.Float64, strict=False)
 
+    def _proves_groups(self, cells: pl.Series) -> bool:
+        """Some cell has two marks, or the column is of whole numbers, some of them small."""
+        return cells.str.contains(r"[.,].*[.,]").any() or (
+            cells.str.contains(r"^[-+]?[0-9]{1,3}$").any()
+            and not cells.str.contains(self.decimal, literal=True).any()
+        )
+
 
 def infer_notation(
     cells: Iterable[tuple[str, str]], delimiter: str | None, options: ReadOptions
 ) -> Notation:
     """The decimal mark that most cells prove. Each cell comes with words that place it."""
     if options.decimal:
-        return Notation(options.decimal, grouped=True)
+        return Notation(options.decimal, grouped=True, stated=True)
     votes = {".": 0, ",": 0}
     doubtful: dict[str, tuple[str, str]] = {}
     for cell, place in cells:

@@ -12,7 +12,7 @@ from stackledger.schemas.columns import FILE_OPTIONS, PART_MARK
 
 _FORMATS_OF_OPTION = {
     "sheet": ("xlsx",),
-    "table": ("nonmem",),
+    "table": ("nonmem", "nonmem_table"),
     "delimiter": ("csv",),
     "decimal": ("csv", "xlsx"),
     "header_line": ("csv", "xlsx"),
@@ -45,8 +45,11 @@ def check_options(options: ReadOptions, files: Sequence[str]) -> None:
 def check_against_files(options: ReadOptions, grids: Sequence[Grid]) -> None:
     formats = {grid.file.format for grid in grids}
     for option, needed in _FORMATS_OF_OPTION.items():
-        if getattr(options, option) is not None and formats.isdisjoint(needed):
-            raise _refusal(option, f"applies only to {' and '.join(needed)} files; leave it out")
+        if getattr(options, option) not in (None, ()) and formats.isdisjoint(needed):
+            raise _refusal(
+                option,
+                f"applies only to {' and '.join(needed)} files; leave it out",
+            )
     if options.combine is not None and len(grids) == 1:
         raise _refusal("combine", "applies only to several files; leave it out")
     header = list(dict.fromkeys(name for grid in grids for name in grid.header))

@@ -48,7 +48,7 @@ class ReadOptions:
     combine: Literal["join", "append"] | None = None
     model_names: tuple[str, ...] = ()
     sheet: str | None = None
-    table: int | None = None
+    table: tuple[int, ...] = ()
     decimal: Literal[".", ","] | None = None
     delimiter: str | None = None
     header_line: int | None = None

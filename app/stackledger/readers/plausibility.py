@@ -6,12 +6,12 @@ import polars as pl
 from stackledger.errors import InvalidInputError
 from stackledger.readers.names import suggests_covariate, suggests_model, suggests_no_model
 from stackledger.readers.notation import MISSING, NUMBER_LIKE
+from stackledger.readers.strangers import are_draws, find_stranger
 from stackledger.readers.wording import quoted
 from stackledger.stacking.arrays import Floats
 
 _FIRST_ROWS = 256
 _CHANCE = 0.02
-_ROWS_TO_TRUST_SIGNS = 20
 _ROWS_TO_TRUST_COUNTING = 6
 # A dash, or a spreadsheet's error such as #NAME?, which is what Excel makes of -Inf.
 _FAILURE = r"^(-+|#\S+[!?]|#+)$"
@@ -35,7 +35,9 @@ def refuse_by_name(file: str, name: str) -> None:
         raise _not_a_model(file, name, "its name is not that of a model")
 
 
-def refuse_by_values(file: str, names: list[str], values: Floats, scale: str) -> None:
+def refuse_by_values(
+    file: str, names: list[str], values: Floats, y: Floats | None, scale: str
+) -> None:
     head = values[:_FIRST_ROWS]
     for name, cells in zip(names, head.T, strict=True):
         if suggests_covariate(name) and not _are_negative_scores(cells, scale):
@@ -55,11 +57,27 @@ def refuse_by_values(file: str, names: list[str], values: Floats, scale: str) ->
             raise _not_a_model(file, name, "it counts the rows")
         if not by_chance and not _are_negative_scores(cells, scale):
             raise _not_a_model(file, name, "it holds whole numbers beside fractional scores")
-    if scale == "log_density" and len(values) >= _ROWS_TO_TRUST_SIGNS:
-        positive = (head > 0).all(axis=0)
-        if positive.any() and (head <= 0).all(axis=0).sum() > len(names) / 2:
-            name = names[positive.argmax()]
-            raise _not_a_model(file, name, "it is positive where the other columns are negative")
+    if stranger := find_stranger(names, values, y, scale):
+        raise _not_a_model(file, *stranger)
+    if scale == "log_density" and are_draws(names, values):
+        raise InvalidInputError(
+            f"{file} seems to have a row for each posterior draw, and a column for each "
+            "observation. Name the columns log_lik.1, log_lik.2 and so on, and set `scale` to "
+            "log_likelihood_draws; or, if they are models, list them in `models`.",
+            file=file,
+        )
+
+
+def refuse_model_called_y(file: str, y: Floats, scale: str) -> None:
+    """Scores need no outcomes, so a column of that name may hold scores too."""
+    are_probabilities = scale == "density" and 0 <= y.min() <= y.max() <= 1
+    if (are_probabilities or _are_negative_scores(y, scale)) and (y != np.floor(y)).any():
+        raise InvalidInputError(
+            f"Column 'y' of {file} may be the outcomes, or a model's scores. Name it in "
+            "`y_column`, or list the models in `models`.",
+            file=file,
+            column="y",
+        )
 
 
 def _are_negative_scores(cells: Floats, scale: str) -> bool:

@@ -14,6 +14,7 @@ from stackledger.readers.grid import Grid
 from stackledger.readers.hub import is_model_output, read_hub
 from stackledger.readers.ids import canonical_ids, counts_rows
 from stackledger.readers.long_form import pivot, refuse_undeclared_long_form
+from stackledger.readers.loo_output import loo_roles
 from stackledger.readers.model_names import name_models
 from stackledger.readers.names import is_unnamed
 from stackledger.readers.option_checks import (
@@ -80,6 +81,10 @@ def _read_tables(sources: Sequence[Source], options: ReadOptions, limits: ReadLi
     for grid in grids:
         check_tool_output(grid, options)
     tables = _read_each(grids, options, limits)
+    if not (options.combine or options.model_names) and all(
+        grid.file.format == "loo" for grid in grids
+    ):
+        options = replace(options, combine="join")  # As loo itself compares models.
     if options.has_parts:
         tables = name_parts(tables, options)
     if not (options.has_parts and all(PART_MARK in m for t in tables for m in t.models)):
@@ -96,13 +101,23 @@ def _open(
     """The files of the matrix, and the file of record counts."""
     grids: list[Grid] = []
     counts: list[Grid] = []
+    tables = list(options.table)
     for source in sources:
         if source.name == options.record_counts:
             counts.append(open_grid(source, ReadOptions(options.unit, options.scale), limits))
             continue
-        grid = open_grid(source, options, limits)
+        grid = open_grid(source, replace(options, table=tuple(tables[:1])), limits)
+        if len(options.table) > 1 and grid.file.table is not None:
+            tables = tables[1:]
         plain = options.record_counts is None and is_record_counts(grid)
         (counts if plain else grids).append(grid)
+    runs = sum(grid.file.table is not None for grid in grids)
+    if len(options.table) not in (0, 1, runs):
+        raise InvalidInputError(
+            f"`table` has {len(options.table)} numbers for {runs} NONMEM files. Give one for all, "
+            "or one for each, in order.",
+            option="table",
+        )
     if len(counts) > 1 or not grids:
         raise InvalidInputError(
             "Send at least one file of scores, and at most one of record counts (ID and n_obs)."
@@ -115,7 +130,7 @@ def _read_each(grids: list[Grid], options: ReadOptions, limits: ReadLimits) -> l
     tables: list[Table] = []
     found = []
     for grid in grids:
-        roles = assign_roles(grid, options)
+        roles = loo_roles(grid, options) or assign_roles(grid, options)
         cells_so_far = sum(table.values.size for table in tables)
         tables.append(extract_table(grid, roles, options, limits, cells_so_far))
         found.append(roles)

@@ -73,6 +73,8 @@ def assign_roles(grid: Grid, options: ReadOptions) -> Roles:
     _assign_ids(roles, columns, options)
     if roles.named["y"] is None and (needs_y or any(grid.numeric[c] for c in columns.free("y"))):
         roles.named["y"] = columns.take_if_free("y")
+        if roles.named["y"] is not None and not (needs_y or declared):
+            roles.guessed.add(roles.named["y"])
     if options.has_parts:
         _assign_part_labels(roles, columns, options)
     _assign_model_labels(roles, columns, options)
@@ -176,7 +178,8 @@ def _assign_observation(roles: Roles, columns: _FreeColumns, names: Sequence[str
 
 def _assign_ids(roles: Roles, columns: _FreeColumns, options: ReadOptions) -> None:
     if roles.named["subjects"] is None:
-        roles.named["subjects"] = columns.take_if_free("subject")
+        is_nonmem = columns.grid.file.format == "nonmem_table"
+        roles.named["subjects"] = columns.take_if_free("id" if is_nonmem else "subject")
     if roles.named["observations"] is None and not roles.observation_parts:
         roles.named["observations"] = columns.take_if_free("observation")
     header = columns.grid.header

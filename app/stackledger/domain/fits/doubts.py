@@ -75,7 +75,9 @@ def _count_high(stated: Any) -> int:
 def _by_cell(data: Dataset, family: str) -> Floats | None:
     if not (by_model := data.family(family)):
         return None
-    return np.asarray(np.nan_to_num([by_model[model] for model in data.models])).T
+    return np.asarray(
+        np.nan_to_num([by_model.get(model, np.zeros(data.n_rows)) for model in data.models])
+    ).T
 
 
 def _moves(fit: stacking.Fit, data: Dataset, recipe: Recipe, change: Floats) -> Floats:

@@ -1,12 +1,15 @@
-"""NONMEM's .phi files: one table per estimation step, with each subject's objective value."""
+"""NONMEM's files: .phi, with each subject's objective value by estimation step, and $TABLE."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.text import Text, decode
 from stackledger.readers.formats.text_rows import Layout, Record
 from stackledger.readers.grid import Cells, Grid, Wanted
+from stackledger.readers.names import folded
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import quoted
@@ -16,7 +19,10 @@ _is_zero = re.compile(r"[-+]?0*\.?0*([eE][-+]?[0-9]+)?").fullmatch
 # Fortran drops the E of an exponent of three digits.
 _BARE_EXPONENT = re.compile(r"(?<=[0-9])(?=[-+][0-9]{3}$)")
 # Commas inside brackets, as in ETC(1,1), are part of a name.
-_CELL = re.compile(r"(?:\([0-9,]*\)|[^\s,])+")
+_CELL = re.compile(r'(?:\([0-9,]*\)|[^\s,"])+')
+# Without ONEHEADER, $TABLE repeats its title and its header after so many rows.
+_PAGE = 900
+_NOT_MARGINAL = ("SAEMOBJ", "MCMCOBJ")
 
 
 @dataclass
@@ -25,45 +31,126 @@ class _Step:
     method: str
     records: list[Record] = field(default_factory=list)
 
+    @property
+    def header(self) -> list[str]:
+        return self.records[0].cells if self.records else [""]
+
+    @property
+    def fault(self) -> str | None:
+        if self.header[-1] in _NOT_MARGINAL:
+            return (
+                f"holds {self.header[-1]}, which is not a marginal likelihood. Add a step "
+                "$ESTIMATION METHOD=IMP EONLY=1, and choose it with `table`."
+            )
+        if "OPTIMALITY" in self.method.upper():
+            return "holds a design criterion, not a likelihood. Choose another step with `table`."
+        if "ID" not in self.header or (self.method and self.header[-1] != "OBJ"):
+            return "lacks the columns ID and OBJ. Send the run's .phi file, or a $TABLE with ID."
+        return None
+
 
 def is_nonmem(text: Text) -> bool:
     return text.head.lstrip().startswith("TABLE NO.")
 
 
 def open_nonmem(text: Text, options: ReadOptions) -> Grid:
-    """The columns ID and OBJ. SUBJECT_NO restarts in every file, so it identifies nobody."""
     text.file.seek(0)
-    step = _choose(text.name, _steps(decode(text.name, text.file.read())[0]), options.table)
-    _require_likelihoods(text.name, step)
-    top, *rows = step.records
+    steps = _steps(decode(text.name, text.file.read())[0])
+    step = _choose(text.name, steps, next(iter(options.table), None))
+    if step.fault:
+        raise InvalidInputError(f"Table {step.number} of {text.name} {step.fault}", file=text.name)
+    top = step.records[0]
     file = FileReading(text.name, "nonmem", text.encoding, table=step.number, header_line=top.line)
-    file.method = step.method
+    file.method = step.method or None
+    rows = [record for record in step.records if record.cells != top.cells]
     layout = Layout(file, top.cells, top.line + 1, rows)
-    subject, objective = top.cells.index("ID"), len(top.cells) - 1
+    for record in rows:
+        record.cells[:] = [_BARE_EXPONENT.sub("E", cell) for cell in record.cells]
+    objective = next((name for name in ("OBJ", "OBJI") if name in top.cells), None)
+    if objective and (step.method or options.scale == "minus_two_log"):
+        return _objectives(layout, objective)
+    return _records(layout, options)
+
+
+def _objectives(layout: Layout, name: str) -> Grid:
+    """A row for each individual. SUBJECT_NO restarts in every file, so it identifies nobody."""
+    subject, objective = layout.header.index("ID"), layout.header.index(name)
 
     def load(wanted: Wanted) -> Cells:
-        wanted.check_rows(len(rows))
+        wanted.check_rows(len(layout.sample))
         observed = []
-        for record in rows:
-            # A subject with no observations has a row of zeros, which would read as density 1.
-            if len(record.cells) == len(top.cells) and all(
-                map(_is_zero, record.cells[subject + 1 :])
-            ):
-                file.skip(record.line)
+        for record in _individuals(layout, subject, objective):
+            # A subject with no observations has zeros, which would read as density 1.
+            cells = record.cells[subject + 1 :] if name == "OBJ" else record.cells[objective:][:1]
+            if len(record.cells) == len(layout.header) and all(map(_is_zero, cells)):
+                layout.file.skip(record.line)
             else:
-                record.cells[-1] = _BARE_EXPONENT.sub("E", record.cells[-1])
                 observed.append(record)
         batch, lines = layout.batch(observed, Wanted([objective], [subject], wanted.check_rows))
         return Cells(len(lines), [{0: batch[subject], 1: batch[objective]}], lines)
 
-    return Grid(file, ["ID", "OBJ"], [True, True], load)
+    return Grid(layout.file, ["ID", name], [True, True], load)
+
+
+def _individuals(layout: Layout, subject: int, objective: int) -> Iterator[Record]:
+    """NONMEM starts a new one whenever ID changes, so an ID that comes again is someone else."""
+    seen: Counter[str] = Counter()
+    last = None
+    for record in layout.sample:
+        if len(record.cells) != len(layout.header):
+            yield record
+        elif (own := (record.cells[subject], record.cells[objective])) != last:
+            last, name = own, _plain(own[0])
+            seen[name] += 1
+            record.cells[subject] = name if seen[name] == 1 else f"{name}#{seen[name]}"
+            yield record
+
+
+def _plain(number: str) -> str:
+    """$TABLE writes ID 7 as 7.0000E+00."""
+    try:
+        return repr(float(number)).removesuffix(".0") if "E" in number.upper() else number
+    except ValueError:
+        return number
+
+
+def _records(layout: Layout, options: ReadOptions) -> Grid:
+    """A $TABLE's rows, less doses and other records without an observation."""
+    file, header = layout.file, layout.header
+    if not (options.models or options.value_column):
+        raise InvalidInputError(
+            f"{file.name} is a $TABLE file, whose columns may be anything. Name those of the "
+            "models in `models` or `value_column`.",
+            file=file.name,
+        )
+    file.format = "nonmem_table"
+    flags = [at for at, name in enumerate(header) if folded(name) in ("mdv", "evid")]
+
+    def load(wanted: Wanted) -> Cells:
+        wanted.check_rows(len(layout.sample))
+        observed = []
+        for record in layout.sample:
+            if len(record.cells) == len(header):
+                if not all(_is_zero(record.cells[at]) for at in flags):
+                    file.skip(record.line)
+                    continue
+                for at in wanted.labels:
+                    record.cells[at] = _plain(record.cells[at])
+            observed.append(record)
+        batch, lines = layout.batch(observed, wanted)
+        return Cells(len(lines), [batch], lines)
+
+    return Grid(file, header, [True] * len(header), load)
 
 
 def _steps(text: str) -> list[_Step]:
     steps: list[_Step] = []
     for line, content in enumerate(text.split("\n"), start=1):
         if title := _TITLE.match(content[:500].rstrip()):
-            steps.append(_Step(int(title[1]), title[2]))
+            step, last = _Step(int(title[1]), title[2]), steps[-1] if steps else None
+            is_page = last and not last.method and last.number == step.number
+            if not (last and is_page and len(last.records) % (_PAGE + 1) == 0):
+                steps.append(step)
         elif steps and (cells := _CELL.findall(content)):
             steps[-1].records.append(Record(line, cells))
     return steps
@@ -71,6 +158,7 @@ def _steps(text: str) -> list[_Step]:
 
 def _choose(name: str, steps: list[_Step], number: int | None) -> _Step:
     chosen = [step for step in steps if number in (None, step.number)]
+    chosen = [step for step in chosen if not step.fault] or chosen[-1:]
     if len(chosen) == 1:
         return chosen[0]
     found = "; ".join(f"{step.number}, {quoted(step.method)}" for step in steps[:8]) or "none"
@@ -78,24 +166,4 @@ def _choose(name: str, steps: list[_Step], number: int | None) -> _Step:
         cause = f"{name} has {len(steps)} tables ({found}). Give the number of one in `table`."
     else:
         cause = f"{name} has {len(chosen)} tables numbered {number}. `table` needs one of: {found}."
-    raise InvalidInputError(cause, file=name)
-
-
-def _require_likelihoods(name: str, step: _Step) -> None:
-    header = step.records[0].cells if step.records else [""]
-    where = f"Table {step.number} of {name}"
-    if header[-1] in ("SAEMOBJ", "MCMCOBJ"):
-        cause = (
-            f"{where} holds {header[-1]}, which is not a marginal likelihood. Add a step "
-            "$ESTIMATION METHOD=IMP EONLY=1, and choose it with `table`."
-        )
-    elif "OPTIMALITY" in step.method.upper():
-        cause = (
-            f"{where} holds a design criterion, not a likelihood. Choose an estimation step "
-            "with `table`."
-        )
-    elif header[-1] != "OBJ" or "ID" not in header:
-        cause = f"{where} lacks the columns ID and OBJ. Send the run's .phi file."
-    else:
-        return
     raise InvalidInputError(cause, file=name)

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import Form, Query, Request, Response
+from fastapi import Depends, Form, Query, Request, Response
 
 from stackledger.domain.guard import corrections, download, views
 from stackledger.domain.matrices.declaration import Declaration, MatrixUpload
@@ -20,7 +20,7 @@ from stackledger.schemas.matrices import (
 from stackledger.schemas.queries import MatrixQuery, UnitQuery
 from stackledger.server.api.exports import CSV_TOO, reply_with_list, reply_with_values
 from stackledger.server.api.routing import creates, needs, new_router, reply, reply_created
-from stackledger.server.api.upload_form import FileUpload
+from stackledger.server.api.upload_form import FileUpload, refuse_repeated_fields
 from stackledger.server.http.context import context_of
 from stackledger.settings import Settings
 
@@ -36,7 +36,7 @@ def upload_json(request: Request, upload: MatrixUpload) -> Response:
     return _upload(request, upload, lambda settings: draft_from_json(upload, settings))
 
 
-@router.post("/files", **_UPLOAD)
+@router.post("/files", dependencies=[Depends(refuse_repeated_fields)], **_UPLOAD)
 def upload_files(
     request: Request, upload: Annotated[FileUpload, Form(media_type="multipart/form-data")]
 ) -> Response:

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import fields
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-from fastapi import UploadFile
+from fastapi import Request, UploadFile
 from pydantic import (
     BeforeValidator,
     ConfigDict,
@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from stackledger.domain.matrices.declaration import Declaration
+from stackledger.errors import InvalidInputError
 from stackledger.readers import ReadOptions, Source, read_id_list
 from stackledger.schemas.common import Name
 from stackledger.schemas.matrices import Budget, ModelInfo, Supersedes
@@ -23,7 +24,7 @@ from stackledger.schemas.matrices import Budget, ModelInfo, Supersedes
 _AS_JSON = WithJsonSchema({"type": "string", "description": "A JSON object"})
 _HINTS = get_type_hints(ReadOptions)
 _READ_FIELDS: dict[str, Any] = {
-    field.name: (list[str], []) if field.default == () else (_HINTS[field.name], field.default)
+    field.name: (_HINTS[field.name], field.default)
     for field in fields(ReadOptions)
     if field.name not in Declaration.model_fields
 }
@@ -35,6 +36,14 @@ def _tags_of(texts: list[str]) -> Any:
         (only,) = texts
         return _JSON_TAGS.validate_json(only)
     return texts
+
+
+async def refuse_repeated_fields(request: Request) -> None:
+    """A form would keep only the last value of a field that takes one."""
+    form = await request.form()
+    for name in form.keys() & _SINGLE_FIELDS:
+        if len(set(form.getlist(name))) > 1:
+            raise InvalidInputError(f"`{name}` takes one value, and has several.", option=name)
 
 
 class FileDeclaration(Declaration):
@@ -87,3 +96,8 @@ class FileDeclaration(Declaration):
 
 # Built from the reader's own options, so that the two cannot drift apart.
 FileUpload: Any = create_model("FileUpload", __base__=FileDeclaration, **_READ_FIELDS)
+_SINGLE_FIELDS = {
+    name
+    for name, field in FileUpload.model_fields.items()
+    if not {list, tuple} & {*map(get_origin, (field.annotation, *get_args(field.annotation)))}
+} - {"tags"}

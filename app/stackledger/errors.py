@@ -137,6 +137,18 @@ class MatrixInUseError(RefusedError):
     code, title = "matrix-in-use", "The matrix has been used"
 
 
+class SeriesExistsError(RefusedError):
+    code, title = "series-exists", "A series of this name has other settings"
+
+
+class RoundClosedError(RefusedError):
+    code, title = "round-closed", "Outcomes of this round are known"
+
+
+class OutcomeConflictError(RefusedError):
+    code, title = "outcome-conflict", "An outcome has another value as of this time"
+
+
 class AliasMovedError(RefusedError):
     code, title = "alias-moved", "The alias has moved"
 

@@ -1,4 +1,4 @@
-"""Superseded test sets, challenges, further looks, near repeats, and what verification walks."""
+"""Superseded test sets, challenges, further looks, near repeats, series, and verification."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -63,6 +63,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project", "record_id", "seq"),
         sqlite_with_rowid=False,
     )
+    create_series_tables()
+
+
+def create_series_tables() -> None:
+    def create(table: str, *columns: sa.Column) -> None:
+        op.create_table(
+            table,
+            sa.Column("project", sa.Text(), sa.ForeignKey("projects.name"), nullable=False),
+            sa.Column("seq", sa.BigInteger(), nullable=False, autoincrement=False),
+            sa.Column("created_at", sa.BigInteger(), nullable=False),
+            sa.Column("actor", sa.Text(), nullable=False),
+            sa.Column("series_id", sa.Text(), nullable=False),
+            *columns,
+            sa.Column("document", sa.Text(), nullable=False),
+            sa.PrimaryKeyConstraint("project", "seq"),
+        )
+
+    def times(own: str) -> list[sa.Column]:
+        names = (own, "first_target", "last_target")
+        return [sa.Column(name, sa.BigInteger(), nullable=False) for name in names]
+
+    create("series", sa.Column("name", sa.Text(), nullable=False))
+    op.create_index("series_by_name", "series", ["project", "name"], unique=True)
+    fit_id = sa.Column("fit_id", sa.Text(), sa.ForeignKey("fits.id"), nullable=False)
+    create("series_rounds", fit_id, *times("origin"))
+    op.create_index("series_rounds_by_origin", "series_rounds", ["series_id", "origin", "seq"])
+    create("series_releases", *times("as_of"))
+    op.create_index("series_releases_by_time", "series_releases", ["series_id", "as_of"])
+    for table in ("series_rounds", "series_releases"):
+        op.create_index(f"{table}_by_target", table, ["series_id", "last_target"])
+        op.create_index(f"{table}_by_seq", table, ["series_id", "seq"])
 
 
 def scored_columns() -> list[sa.Column]:

@@ -228,6 +228,43 @@ alias_moves = Table(
     Index("alias_moves_by_alias", "project", "name", "alias", "seq"),
 )
 
+
+def _of_series(name: str, *columns: Column[Any] | Index) -> Table:
+    """Origins, targets and `as_of` are integers that sort as the times in `document` do."""
+    return Table(
+        name,
+        metadata,
+        _key("project", Text, ForeignKey("projects.name")),
+        _key("seq", BigInteger),
+        _required("created_at", BigInteger),
+        _required("actor"),
+        _required("series_id"),
+        *columns,
+        _required("document"),
+    )
+
+
+series = _of_series(
+    "series", _required("name"), Index("series_by_name", "project", "name", unique=True)
+)
+
+series_rounds = _of_series(
+    "series_rounds",
+    _required("fit_id", Text, ForeignKey("fits.id")),
+    *(_required(name, BigInteger) for name in ("origin", "first_target", "last_target")),
+    Index("series_rounds_by_origin", "series_id", "origin", "seq"),
+    Index("series_rounds_by_target", "series_id", "last_target"),
+    Index("series_rounds_by_seq", "series_id", "seq"),
+)
+
+series_releases = _of_series(
+    "series_releases",
+    *(_required(name, BigInteger) for name in ("as_of", "first_target", "last_target")),
+    Index("series_releases_by_time", "series_id", "as_of"),
+    Index("series_releases_by_target", "series_id", "last_target"),
+    Index("series_releases_by_seq", "series_id", "seq"),
+)
+
 analyses = Table(
     "analyses",
     metadata,

@@ -16,6 +16,8 @@ from stackledger.storage.search import Facet, index_record
 _STAMP = ("project", "seq", "created_at", "actor")
 _RECORD = (*_STAMP, "id", "name", "fingerprint", "document")
 _SCORED = ("fit_id", "matrix_id", "evaluated_rows")
+_OF_SERIES = (*_STAMP, "series_id", "document")
+_TARGETS = ("first_target", "last_target")
 
 # Part of the stored format: a column added later must not join a list that old entries hashed.
 HASHED_COLUMNS: dict[Action, tuple[Table, tuple[str, ...]]] = {
@@ -27,6 +29,9 @@ HASHED_COLUMNS: dict[Action, tuple[Table, tuple[str, ...]]] = {
     Action.EVALUATION_RECORDED: (schema.evaluations, (*_RECORD, *_SCORED)),
     Action.FURTHER_LOOK: (schema.further_looks, (*_STAMP, "evaluation_id", *_SCORED)),
     Action.CHALLENGE_ANSWERED: (schema.challenges, (*_RECORD, *_SCORED, "won")),
+    Action.SERIES_CREATED: (schema.series, (*_OF_SERIES, "name")),
+    Action.ROUND_RECORDED: (schema.series_rounds, (*_OF_SERIES, *_TARGETS, "origin", "fit_id")),
+    Action.OUTCOMES_RECORDED: (schema.series_releases, (*_OF_SERIES, *_TARGETS, "as_of")),
     Action.VERSION_REGISTERED: (
         schema.registry_versions,
         (*_STAMP, "name", "version", "fit_id", "description"),

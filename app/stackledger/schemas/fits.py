@@ -16,6 +16,7 @@ from stackledger.schemas.common import (
     Unit,
 )
 from stackledger.schemas.matrices import Missing, ModelInfo
+from stackledger.schemas.series import SeriesRound
 
 
 class Spend(RequestBody):
@@ -100,6 +101,7 @@ class FitSummary(Weighting, Recorded):
     warnings: list[Finding]
     spend: SpentTestSets | None
     confirm: Statement | None = Field(default=None, description="Why its scale is right after all")
+    series: SeriesRound | None = Field(default=None, description="Set for the fit of a round")
     provenance: FitProvenance
 
     @model_validator(mode="after")

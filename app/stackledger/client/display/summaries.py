@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import Any
 
+from stackledger.client.display import series_summaries
 from stackledger.client.display.analysis_tables import result_table
 from stackledger.client.display.summary import ShownTable, Summary, cell_text
 from stackledger.schemas.analyses import Analysis
@@ -14,12 +15,19 @@ from stackledger.schemas.fits import FitSummary, Reproduction
 from stackledger.schemas.ledger import Verification
 from stackledger.schemas.matrices import Matrix, MatrixContent
 from stackledger.schemas.registry import AliasMove, RegistryEntry, Version
+from stackledger.schemas.series import Release, Round, Series, SeriesSettings
 
 
 @singledispatch
 def summarise(result: Any) -> Summary:
     facts = {field.replace("_", " "): value for field, value in result}
     return Summary(type(result).__name__, facts)
+
+
+summarise.register(SeriesSettings, series_summaries.of_settings)
+summarise.register(Series, series_summaries.of_series)
+summarise.register(Round, series_summaries.of_round)
+summarise.register(Release, series_summaries.of_release)
 
 
 @summarise.register
@@ -85,7 +93,9 @@ def _fit(fit: FitSummary) -> Summary:
     options = {name: v for name, v in fit.provenance.options.items() if not isinstance(v, dict)}
     facts = {
         "name": fit.name,
-        "matrix": fit.matrix_id or "none: the caller declared the weights",
+        "matrix": fit.matrix_id
+        or (None if fit.series else "none: the caller declared the weights"),
+        "series": fit.series and f"{fit.series.name}, round {fit.series.origin}",
         "options": options,
         "rows": fit.n_rows,
         "intercept": fit.intercept,

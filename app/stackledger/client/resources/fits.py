@@ -19,12 +19,13 @@ from stackledger.schemas import fits
 from stackledger.schemas.audit import FitExport, Lineage
 from stackledger.schemas.fits import Prediction
 from stackledger.schemas.registry import Version
+from stackledger.schemas.series import Round
 
-FitRef = str | fits.FitSummary | Version
+FitRef = str | fits.FitSummary | Version | Round
 
 
 def fit_id_of(fit: FitRef) -> str:
-    return fit.fit_id if isinstance(fit, Version) else id_of(fit)
+    return fit.fit_id if isinstance(fit, Version | Round) else id_of(fit)
 
 
 def record_filters(filters: Mapping[str, Any]) -> dict[str, Any]:

@@ -37,6 +37,14 @@ def find_caveats(store: Store, admission: Admission) -> Caveats:
         test = ComparedMatrix.of_stored(store, batch.test)
         warnings |= dict(_of_test_set(batch.test))
         for number, stacking_set in enumerate(admission.stacking_sets):
+            if admission.fits[number].series:
+                by_ids &= "targets" in test.naming_columns
+                if "origins" not in test.named_ids:
+                    warnings["time-not-checked"] = (
+                        "The test set has no origins, so its forecasts could not be held against "
+                        "the time of the outcomes that the series had learnt from."
+                    )
+                continue
             warnings |= dict(_of_pair(batch.test, stacking_set))
             if stacking_set is None:
                 by_ids &= bool(test.naming_columns)

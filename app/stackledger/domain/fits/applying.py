@@ -20,7 +20,9 @@ from stackledger.wording import listing
 
 
 def recipe_of(fit: FitSummary) -> stacking.Recipe:
-    return stacking.resolve_options(fit.kind, fit.models, **fit.provenance.options)
+    """That of a round has its series' loss. Its method is none that fits a matrix."""
+    no_method = {"method": "equal", "half_life": None} if fit.series else {}
+    return stacking.resolve_options(fit.kind, fit.models, **fit.provenance.options | no_method)
 
 
 def stacking_set_of(fit: FitSummary, content: Dataset) -> Dataset:

@@ -13,6 +13,7 @@ from stackledger.domain.guard.compatibility import (
     rows_ahead_of,
 )
 from stackledger.domain.guard.history import Histories, History, pack_rows
+from stackledger.domain.guard.series_units import rows_used_by_series
 from stackledger.domain.ledger.identity import Look, scoring_fingerprint
 from stackledger.domain.matrices.codec import decode_numbers
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
@@ -118,8 +119,11 @@ class Application:
     ) -> Iterator[_Bar]:
         refuse: Callable[[Mask, int], RefusedError]
         yield history.spent, partial(refusals.test_set_spent, history)
+        for name, rows in rows_used_by_series(history):
+            yield rows, partial(refusals.used_by_series, history, name=name)
         for fit, stacking_set in zip(self.fits, stacking_sets, strict=True):
-            if stacking_set and (time := stacking_set.stated("latest_time")):
+            learnt_until = fit.series and fit.series.latest_time
+            if time := stacking_set.stated("latest_time") if stacking_set else learnt_until:
                 refuse = partial(refusals.look_ahead, history, fit=fit, time=time)
                 yield rows_ahead_of(history, time), refuse
         doubts, fit = history.doubts, self._newest

@@ -127,6 +127,31 @@ def overlap_undecided(
     )
 
 
+def used_by_series(history: History, rows: Mask, n_left: int, name: str) -> TestSetSpentError:
+    return _barred(
+        TestSetSpentError,
+        f"Series {name!r} has scored {_share(history, rows)}, and learns its weights from them, so "
+        "a score on them would flatter.",
+        (history, rows, n_left),
+        [],
+        series=name,
+    )
+
+
+def series_would_reveal(history: History, rows: Mask, name: str) -> SealedError:
+    return refusal(
+        SealedError,
+        f"Series {name!r} would score, and learn from, {_share(history, rows)}, which are sealed. "
+        "Nothing was stored.",
+        {
+            "evaluate": "Evaluate a fit on that test set first. If they are other units, keep the "
+            "series in another project."
+        },
+        matrix_id=history.matrix.id,
+        **_units(history, rows),
+    )
+
+
 def look_ahead(
     history: History, rows: Mask, n_left: int, fit: FitSummary, time: str
 ) -> RefusedError:

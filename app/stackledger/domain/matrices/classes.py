@@ -29,7 +29,7 @@ def settle_classes(
     values, named = content.values, content.parts
     is_binary = values.ndim == 2 or len(named) == 1
     classes = tuple(stated) or (_two_classes(labels, named) if is_binary else named)
-    _check_names(classes)
+    check_class_names(classes)
     if is_binary:
         if len(classes) != 2:
             raise InvalidInputError(
@@ -50,7 +50,9 @@ def settle_classes(
             "Name the class of each number, in order."
         )
     settled = replace(content, values=values, parts=classes)
-    return settled.with_columns({"y": None if labels is None else _codes(labels, classes, locate)})
+    return settled.with_columns(
+        {"y": None if labels is None else class_codes(labels, classes, locate)}
+    )
 
 
 def positions_of(names: Sequence[str], classes: Sequence[str]) -> list[int]:
@@ -94,7 +96,7 @@ def _two_classes(labels: pl.Series | None, named: Sequence[str]) -> tuple[str, .
     )
 
 
-def _check_names(classes: Sequence[str]) -> None:
+def check_class_names(classes: Sequence[str]) -> None:
     if not classes:
         raise InvalidInputError("Name the class of each number in a cell, in order, in `classes`.")
     if any(not name.strip() or len(name) > MAX_NAME_LENGTH or "\0" in name for name in classes):
@@ -103,7 +105,9 @@ def _check_names(classes: Sequence[str]) -> None:
         raise InvalidInputError("`classes` names a class twice.")
 
 
-def _codes(labels: pl.Series, classes: Sequence[str], locate: Callable[[int], str]) -> np.ndarray:
+def class_codes(
+    labels: pl.Series, classes: Sequence[str], locate: Callable[[int], str]
+) -> np.ndarray:
     codes = spell_like(labels, classes).cast(pl.Enum(classes), strict=False)
     if codes.has_nulls():
         row = codes.is_null().arg_true()[0]

@@ -10,6 +10,7 @@ NAMES = (
     "methods",
     "combiners",
     "covariates",
+    "series",
     "distributions",
     "reading",
     "end_to_end",

@@ -37,6 +37,7 @@ class World:
         fit, rival = api.fit(stacking, models=["A", "B"]), api.fit(stacking)
         self.rival, self.namesakes = rival["id"], api.upload(scores(4), subjects=range(30))["id"]
         api.register("pk", fit)
+        ok(api.post("/v1/series", name="pk", project="secret", scale="prediction"))
         ok(api.try_alias("pk", "champion", version=1))
         self.ids = {
             "matrices": test["id"],
@@ -57,7 +58,7 @@ class World:
     def call(self, caller, route, operation):
         method, path = route.split()
         values = {"name": "pk", "ref": "1", "alias": "champion", "other_id": self.ids["fits"]}
-        path = path.format(**values, id=self.ids.get([*path.split("/"), ""][2]))
+        path = path.format(**values, origin="latest", id=self.ids.get([*path.split("/"), ""][2]))
         options = {}
         if any(parameter["name"] == "project" for parameter in operation.get("parameters", [])):
             options["params"] = {"project": "secret"}
@@ -71,6 +72,7 @@ class World:
                 "POST /v1/matrices",
                 "POST /v1/matrices/files",
                 "POST /v1/fits",
+                "POST /v1/series",
                 "POST /v1/tokens",
             ):
                 body["project"] = "secret"

@@ -26,6 +26,7 @@ def test_schemathesis_finds_no_server_error_and_no_schema_violation(tmp_path):
         test, fit = api.upload(scores(1), "test"), api.fit(api.upload(scores(2)))
         api.evaluate(fit, test)
         api.register("pk", fit)
+        ok(api.post("/v1/series", name="load", scale="prediction"))
         command = [
             Path(sys.executable).with_name("schemathesis"),
             "run",

@@ -9,6 +9,7 @@ from stackledger.domain.analyses.work import Work
 from stackledger.schemas.analyses import Failure
 from stackledger.storage.schema import metadata
 from tests.harness import Deployment, ok, refused, scores
+from tests.series.cases import Rolling, forecasts
 
 _LISTS = ("matrices", "fits", "evaluations", "challenges")
 
@@ -48,6 +49,7 @@ def write_history(service, store):
     run_here(store, done)
     mark_failed(store, failed["id"], Failure(code="erased", detail="The values were erased."))
     ok(api.send("DELETE", f"/v1/analyses/{cancelled['id']}"))
+    Rolling(api, "load").play(*forecasts(0, 1))
     return SimpleNamespace(
         api=api,
         stacking=stacking,
@@ -64,7 +66,9 @@ def every_answer(history):
     """But for the time of an export, and how far a job that is under way has come."""
     api = history.api
     history.store.answers._entries.clear()
-    found = {kind: api.items(f"/v1/{kind}") for kind in (*_LISTS, "ledger", "registry")}
+    found = {kind: api.items(f"/v1/{kind}") for kind in (*_LISTS, "ledger", "registry", "series")}
+    for part in ("", "/rounds/latest", "/outcomes"):
+        found["series", part] = api.get(f"/v1/series/load{part}", **api.scoped()).text
     found["projects"] = ok(api.get("/v1/projects"))
     for part in ("versions", "history", "champion"):
         found[part] = api.get(f"/v1/registry/pk/{part}", **api.scoped()).text

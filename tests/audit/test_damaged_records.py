@@ -40,8 +40,8 @@ def test_a_list_names_a_damaged_record_and_gives_the_others(trial, table, name, 
 def test_a_spreadsheet_keeps_a_row_for_a_damaged_record(trial):
     with tear(trial, "fits", "document", trial.fit):
         rows = list(csv.reader(trial.api.get("/v1/fits", format="csv").text.splitlines()))
-    assert [row[0] for row in rows[1:]] == [trial.rival["id"], trial.fit["id"]]
-    assert rows[2][2].startswith("UNREADABLE")
+    assert [row[0] for row in rows[2:]] == [trial.rival["id"], trial.fit["id"]]
+    assert rows[3][2].startswith("UNREADABLE")
 
 
 def test_a_version_has_no_standing_without_one_of_its_evaluations(trial):

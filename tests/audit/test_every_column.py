@@ -85,6 +85,8 @@ def test_a_row_is_forged(trial, require_found_or_harmless, table):
     for forged in forgeries:
         if table.name == "registry_versions":  # A fit has one version under a name.
             forged["fit_id"] += " "
+        if table.name == "series":  # A name has one series.
+            forged["name"] += "2"
         insert = f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(forged))})"
         require_found_or_harmless(table, insert, *forged.values())
 

@@ -62,3 +62,9 @@ def test_forest_fires(example, client, tmp_path):
             assert fires.TOTALS[errors.argmin()] == pytest.approx(1, abs=0.1)
             assert errors.min() == pytest.approx(1, abs=0.4)
     assert (tmp_path / "fires.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_weekly_demand(example, client):
+    example("weekly_demand").main(client, n_weeks=8)
+    assert client.get_round("demand", "2026-02-02").weights["seasonal"] > 0.5
+    assert client.get_round("demand").weights["seasonal"] < 1 / 3

@@ -16,6 +16,7 @@ from stackledger.cli import (
     predictions,
     projects,
     registry,
+    series,
     upload,
 )
 from stackledger.errors import StackledgerError
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 for module in (upload, fits, evaluations, analyses, predictions, browsing, matrices):
     app.add_typer(module.app)
+app.add_typer(series.app, name="series")
 app.add_typer(registry.app, name="registry")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(projects.app, name="project")

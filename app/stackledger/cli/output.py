@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from stackledger.client.display.escaping import printable
 from stackledger.client.display.summary import ShownTable
+from stackledger.schemas.series import SeriesSettings
 
 # In a file or a pipe, a row of a list stays on one line.
 _UNLIMITED_WIDTH = 10_000
@@ -67,7 +68,8 @@ def _json(result: BaseModel, indent: int | None) -> str:
 
 
 def _print_identifier(result: BaseModel) -> None:
-    found = next((field for field in _IDENTIFIERS if getattr(result, field, None)), None)
+    fields = ("name",) if isinstance(result, SeriesSettings) else _IDENTIFIERS
+    found = next((field for field in fields if getattr(result, field, None)), None)
     if found is not None:
         print(getattr(result, found))
 

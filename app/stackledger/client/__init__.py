@@ -8,10 +8,11 @@ from stackledger.client.resources.fits import Fits
 from stackledger.client.resources.ledger import Ledger
 from stackledger.client.resources.matrices import Matrices
 from stackledger.client.resources.registry import Registry
+from stackledger.client.resources.series import SeriesResource
 from stackledger.errors import *  # noqa: F403
 
 
-class Client(Matrices, Fits, Evaluations, Analyses, Registry, Ledger, Access):
+class Client(Matrices, Fits, Evaluations, Analyses, SeriesResource, Registry, Ledger, Access):
     """A connection to one service, working in one project. Threads may share it.
 
     `url`, `token` and `project` default to STACKLEDGER_URL, STACKLEDGER_TOKEN and

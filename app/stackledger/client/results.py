@@ -10,6 +10,7 @@ from stackledger.schemas import (
     ledger,
     matrices,
     registry,
+    series,
 )
 
 
@@ -62,3 +63,15 @@ class Version(Readable, registry.Version): ...
 
 
 class Verification(Readable, ledger.Verification): ...
+
+
+class SeriesSettings(Readable, series.SeriesSettings): ...
+
+
+class Series(Readable, series.Series): ...
+
+
+class Round(Readable, series.Round): ...
+
+
+class Release(Readable, series.Release): ...

@@ -17,6 +17,7 @@ from stackledger.schemas.common import (
 from stackledger.schemas.conclusions import Conclusion
 from stackledger.schemas.evaluations import EvaluationBrief
 from stackledger.schemas.fits import FitProvenance, Weighting
+from stackledger.schemas.series import SeriesRound
 
 MAX_VERSION = 2**31 - 1
 # They explain the weights, and cast no doubt on the forecast. Any other finding is serious.
@@ -51,7 +52,7 @@ class EntryChange(RequestBody):
 
 
 class Standing(Response):
-    status: Literal["not_evaluated", "evaluated", "fitted_on_spent_test_set"]
+    status: Literal["not_evaluated", "evaluated", "fitted_on_spent_test_set", "series_round"]
     conclusion: Conclusion | None = Field(
         default=None, description="Beside both the best model and equal weights"
     )
@@ -77,6 +78,7 @@ class Version(Weighting):
     method: str
     unit: Unit
     scale: str
+    series: SeriesRound | None = None
     provenance: FitProvenance
     standing: Standing
     evaluations: list[EvaluationBrief]

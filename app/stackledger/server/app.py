@@ -21,13 +21,17 @@ from stackledger.server.api import (
     openapi,
     operations,
     registry,
+    series,
 )
 from stackledger.server.http.gate import Gate
 from stackledger.server.http.problems import handle_framework_errors
 from stackledger.server.http.telemetry import Metrics, configure_logging
 from stackledger.settings import Settings
 
-_API = (matrices, fits, evaluations, challenges, analyses, registry, ledger, access, operations)
+_API = (
+    *(matrices, fits, evaluations, challenges, analyses),
+    *(series, registry, ledger, access, operations),
+)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

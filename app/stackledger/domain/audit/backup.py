@@ -17,6 +17,7 @@ from sqlalchemy import Connection, LargeBinary, MetaData, Table, delete, insert,
 
 import stackledger
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, read_matrix_row
+from stackledger.domain.rounds.records import blobs_of, rows_with_blobs
 from stackledger.errors import DamagedBlobError, InvalidInputError
 from stackledger.storage import Store, schema
 from stackledger.storage.blobs import Blob, Blobs
@@ -62,6 +63,9 @@ def _write_backup(store: Store, folder: Path) -> Manifest:
             if table is not schema.workers
         }
         matrices = [StoredMatrix(row) for row in connection.execute(select(schema.matrices))]
+        of_series = {
+            (row.project, blob) for row in rows_with_blobs(connection) for blob in blobs_of(row)
+        }
         revision = current_revision(connection) or ""
     copies = Blobs.in_folder(folder / "blobs")
     holders = {(matrix.project, blob): matrix for matrix in matrices for blob in matrix.blobs}
@@ -73,9 +77,10 @@ def _write_backup(store: Store, folder: Path) -> Manifest:
                 if blob not in read_matrix_row(connection, matrix.id).blobs:
                     raise _ErasedMeanwhileError from None
             raise
-    manifest = Manifest(
-        release=stackledger.__version__, revision=revision, rows=rows, blobs=list(holders)
-    )
+    for project, blob in of_series:
+        _copy_blob(store.blobs, copies, project, blob)
+    blobs = [*holders, *sorted(of_series)]
+    manifest = Manifest(release=stackledger.__version__, revision=revision, rows=rows, blobs=blobs)
     (folder / "manifest.json").write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return manifest
 

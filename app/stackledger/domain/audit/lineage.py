@@ -72,7 +72,7 @@ def _lineage(histories: Histories, fit: FitSummary) -> Lineage:
     return Lineage(
         fit_id=fit.id,
         matrix=matrix_view(histories[fit.matrix_id]) if fit.matrix_id else None,
-        standing=standing_of(histories, evaluations, spent),
+        standing=standing_of(histories, evaluations, spent, fit if fit.series else None),
         test_sets=[matrix_view(histories[matrix_id]) for matrix_id in test_sets],
         evaluations=evaluations,
         refusals=refusals,

@@ -24,7 +24,7 @@ from stackledger.storage.schema import fits, matrices, overlaps, projects
 from stackledger.storage.search import indexed_under
 
 _REFERENCES = {"fit_id": fits, "matrix_id": matrices, "superseded_by": matrices}
-_NAMING_COLUMNS = ("id", "evaluation_id", "record_id", "name", "matrix_id")
+_NAMING_COLUMNS = ("id", "evaluation_id", "record_id", "series_id", "name", "matrix_id")
 
 
 def fault(seq: object, concerns: object, message: str) -> Fault:

@@ -13,6 +13,7 @@ from stackledger.domain.ledger.chain import GENESIS_HASH, entry_hash, read_head
 from stackledger.domain.matrices.codec import decode_numbers
 from stackledger.domain.matrices.sameness import NOISE, checksum_of
 from stackledger.domain.matrices.stored_matrix import StoredMatrix, read_matrix_row
+from stackledger.domain.rounds.records import blobs_of, rows_with_blobs
 from stackledger.errors import DamagedBlobError
 from stackledger.schemas.ledger import Fault, Verification
 from stackledger.storage import Store
@@ -34,6 +35,7 @@ def verify_project(store: Store, project: str) -> Verification:
         faults += _first(search_faults(connection, project, replay, damaged))
         if len(faults) < _MAX_FAULTS:
             faults += _first(_value_faults(store, connection, project, damaged))
+            faults += _first(_series_faults(store, connection, project, damaged))
     return Verification(
         project=project,
         valid=not faults,
@@ -90,6 +92,21 @@ def _value_faults(
                 yield fault(row.seq, row.id, f"Matrix {row.id} is damaged. {error.detail}")
         except (TypeError, ValueError):
             if not damaged:  # An edited row has been named, and may not be readable.
+                raise
+
+
+def _series_faults(
+    store: Store, connection: Connection, project: str, damaged: set[str | None]
+) -> Iterator[Fault]:
+    for row in rows_with_blobs(connection, project):
+        try:
+            for blob in () if row.series_id in damaged else blobs_of(row):
+                store.blobs.get(project, blob)
+        except DamagedBlobError as error:
+            message = f"Series {row.series_id} lacks an intact blob {error.facts['blob']}."
+            yield fault(row.seq, row.series_id, message)
+        except (LookupError, TypeError, ValueError):
+            if not damaged:
                 raise
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from stackledger.domain.guard.history import Histories
 from stackledger.domain.registry.conclusion import pooled_conclusion
+from stackledger.domain.registry.series_standing import round_standing
 from stackledger.schemas.evaluations import BatchScore, Evaluation
+from stackledger.schemas.fits import FitSummary
 from stackledger.schemas.registry import Standing
 
 # By the code of a warning: why a test set cannot be vouched for.
@@ -22,12 +24,23 @@ _DOUBTS = {
 
 
 def standing_of(
-    histories: Histories, evaluations: Sequence[Evaluation], spent: list[str]
+    histories: Histories,
+    evaluations: Sequence[Evaluation],
+    spent: list[str],
+    of_round: FitSummary | None,
 ) -> Standing:
-    """Of the fit that has these evaluations, oldest first, and spent these test sets."""
+    """Of the fit that has these evaluations, oldest first, and spent these test sets.
+
+    `of_round` is that fit, if a series made it.
+    """
     counting = [each for each in evaluations if each.status in ("primary", "later_look")]
     if pooled := _each_unit_once(histories, counting):
-        return _evaluated(pooled, spent)
+        standing = _evaluated(pooled, spent)
+        if of_round:
+            standing.summary += f" {round_standing(histories, of_round).summary}"
+        return standing
+    if of_round:
+        return round_standing(histories, of_round)
     others = Counter(evaluation.status for evaluation in evaluations)
     summary = "Not yet evaluated."
     if spent:

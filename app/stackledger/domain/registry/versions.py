@@ -22,6 +22,7 @@ from stackledger.domain.registry.entries import (
 from stackledger.domain.registry.standing import standing_of
 from stackledger.errors import InvalidInputError, NotFoundError
 from stackledger.schemas.common import Page
+from stackledger.schemas.fits import FitSummary
 from stackledger.schemas.queries import PageQuery
 from stackledger.schemas.registry import Version, VersionRequest
 from stackledger.storage import Store
@@ -120,10 +121,11 @@ def _views(
     views = []
     for row, fit in zip(rows, documents, strict=True):
         looks = evaluations[fit["id"]]
+        of_round = FitSummary.model_validate(fit) if fit.get("series") else None
         fit |= row
         fit["created_at"] = to_datetime(row["created_at"])
         fit["aliases"] = [alias for alias, number in aliases.items() if number == row["version"]]
-        fit["standing"] = standing_of(histories, looks, spent[fit["matrix_id"]])
+        fit["standing"] = standing_of(histories, looks, spent[fit["matrix_id"]], of_round)
         fit["evaluations"] = looks
         views.append(Version.model_validate(fit))
     return views

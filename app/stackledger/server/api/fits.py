@@ -3,8 +3,9 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from stackledger.domain.audit import lineage
-from stackledger.domain.fits import comparison, fitting, prediction, reproduction, stored_fits
+from stackledger.domain.fits import comparison, fitting, prediction, stored_fits
 from stackledger.domain.fits.requests import FitRequest, PredictionRequest
+from stackledger.domain.series import round_fits
 from stackledger.schemas.audit import FitExport, Lineage
 from stackledger.schemas.common import Page
 from stackledger.schemas.comparisons import FitComparison
@@ -40,8 +41,8 @@ def get_fit(request: Request, id: str) -> Response:
 
 @router.post("/{id}/verify", response_model=Reproduction, openapi_extra=needs("reader"))
 def verify_fit(request: Request, id: str) -> Response:
-    """Refit from the stored matrix, and compare."""
-    return reply(reproduction.reproduce_fit(*context_of(request), id))
+    """Refit from the stored matrix or series, and compare."""
+    return reply(round_fits.reproduce_any_fit(*context_of(request), id))
 
 
 @router.post("/{id}/predictions", response_model=Prediction, openapi_extra=needs("reader"))

@@ -1,0 +1,1 @@
+"""Issuing the rounds of a series, taking in its outcomes, and scoring it."""

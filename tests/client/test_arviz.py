@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import arviz_stats
 import numpy as np
@@ -81,3 +82,23 @@ def test_what_cannot_be_stacked_is_named(result):
     for cause, model in cases.items():
         with pytest.raises(InvalidInputError, match=cause):
             loo_matrix({"good": result, "bad": model})
+
+
+def test_a_result_with_the_fields_of_the_earlier_arviz_is_read():
+    deviances = xr.DataArray([2.0, 5.0], coords={"unit": ["a", "b"]})
+    fields = {"elpd_loo": 7.0, "loo_i": deviances, "pareto_k": deviances / 5, "scale": "deviance"}
+    matrix = loo_matrix({"m": SimpleNamespace(**fields)})
+    assert (matrix.values.tolist(), matrix.observations) == ([[-1], [-2.5]], ["a", "b"])
+    assert matrix.provenance["pareto_k"]["m"]["worst"] == {"b": 1}
+
+
+def test_draws_that_arviz_cannot_smooth_get_an_answer_or_a_reason():
+    draws = -np.random.default_rng(0).gamma(20, 0.05, (4, 250, 3))
+    expected = loo_matrix({"m": draws}).values[:, 0]
+    draws[:, :, 0] = expected[0] = -0.7
+    assert loo_matrix({"m": draws}).values[:, 0] == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(InvalidInputError, match="at least 25"):
+        loo_matrix({"m": draws[:1, :9]})
+    draws[0, 0, 1] = np.nan
+    with pytest.raises(InvalidInputError, match="NaN"):
+        loo_matrix({"m": draws})

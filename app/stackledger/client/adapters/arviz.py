@@ -13,6 +13,8 @@ from stackledger.client.uploads.prepared import PreparedMatrix
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import Unit
 from stackledger.schemas.matrices import Scheme
+from stackledger.stacking.likelihood_draws import FEWEST_FOR_PSIS, psis
+from stackledger.wording import listing
 
 try:
     import arviz_stats
@@ -24,6 +26,7 @@ _SCHEMES: dict[str, Scheme] = {"loo": "psis_loo", "loo_kfold": "kfold"}
 _TO_LOG_DENSITY = {"log": 1.0, "negative_log": -1.0, "deviance": -0.5}
 # Provenance has a size limit, which one k for each unit would soon pass.
 _WORST_UNITS_KEPT = 5
+_GOOD_K = 0.7
 
 
 def loo_matrix(
@@ -31,24 +34,24 @@ def loo_matrix(
 ) -> PreparedMatrix:
     """One column for each model, with a summary of its Pareto k values as provenance.
 
-    A model is a pointwise result of `loo` or `loo_kfold`, a DataTree with a `log_likelihood`
+    A model is a pointwise result of `loo` or `loo_kfold`, inference data with a `log_likelihood`
     group, or log-likelihood draws as an array of (chains x) draws x units. Units are matched by
     their coordinates, which become the ids unless they only count.
     """
     results = {name: _pointwise_result(name, model, var_name) for name, model in models.items()}
-    schemes = {_SCHEMES[result.kind] for result in results.values()}
+    schemes = {result.scheme for result in results.values()}
     if not schemes:
         raise InvalidInputError("Give at least one model.")
-    layouts = {name: _Layout.of(result.elpd_i) for name, result in results.items()}
+    layouts = {name: _Layout.of(result.scores) for name, result in results.items()}
     reference = next((name for name in layouts if layouts[name].has_ids), next(iter(layouts)))
     layout = layouts[reference]
     columns, pareto_k = [], {}
     for name, result in results.items():
         mismatch = f"{name!r} and {reference!r} score different units"
-        columns.append(layout.arrange(result.elpd_i, mismatch) * _TO_LOG_DENSITY[result.scale])
+        columns.append(layout.arrange(result.scores, mismatch))
         if result.pareto_k is not None:
             k = layout.arrange(result.pareto_k, mismatch)
-            pareto_k[name] = _summary_of_k(k, float(result.good_k), layout.labels)
+            pareto_k[name] = _summary_of_k(k, result.good_k, layout.labels)
     ids = layout.labels if layout.has_ids else None
     return PreparedMatrix(
         np.array(columns).T,
@@ -62,25 +65,62 @@ def loo_matrix(
     )
 
 
-def _pointwise_result(name: str, model: Any, var_name: str | None) -> Any:
-    result = model if hasattr(model, "elpd_i") else _psis_loo(name, model, var_name)
-    if result.kind not in _SCHEMES:
-        raise InvalidInputError(f"{name!r} is a {result.kind} result, not `loo` or `loo_kfold`.")
-    if result.elpd_i is None or getattr(result, "subsample_size", None):
+@dataclass(frozen=True)
+class _Pointwise:
+    scheme: Scheme
+    scores: xr.DataArray
+    pareto_k: xr.DataArray | None
+    good_k: float
+
+
+def _pointwise_result(name: str, model: Any, var_name: str | None) -> _Pointwise:
+    # ArviZ 0.23 gives a pandas Series, whose fields are named after the kind of result.
+    is_old = hasattr(model, "elpd_loo") or hasattr(model, "elpd_waic")
+    if not is_old and not hasattr(model, "elpd_i"):
+        return _psis_loo(name, model, var_name)
+    kind = ("loo" if hasattr(model, "elpd_loo") else "waic") if is_old else model.kind
+    if kind not in _SCHEMES:
+        raise InvalidInputError(f"{name!r} is a {kind} result, not `loo` or `loo_kfold`.")
+    scores = getattr(model, "loo_i" if is_old else "elpd_i", None)
+    if scores is None or getattr(model, "subsample_size", None):
         raise InvalidInputError(
             f"{name!r} lacks a score for each unit. Use `pointwise=True`, and no subsample."
         )
-    return result
+    good_k = float(getattr(model, "good_k", None) or _GOOD_K)
+    return _Pointwise(_SCHEMES[kind], scores * _TO_LOG_DENSITY[model.scale], model.pareto_k, good_k)
 
 
-def _psis_loo(name: str, model: Any, var_name: str | None) -> Any:
-    if not hasattr(model, "log_likelihood"):
-        group = xr.Dataset({"draws": _labelled_draws(name, model)})
-        model, var_name = xr.DataTree.from_dict({"log_likelihood": group}), None
+def _psis_loo(name: str, model: Any, var_name: str | None) -> _Pointwise:
+    draws = _draws_of(name, model, var_name)
+    if draws.isnull().any() or (draws == np.inf).any():
+        raise InvalidInputError(f"Some log-likelihood draws of {name!r} are NaN or +inf.")
+    if draws.sizes["chain"] * draws.sizes["draw"] < FEWEST_FOR_PSIS:
+        raise InvalidInputError(f"{name!r} needs at least {FEWEST_FOR_PSIS} draws for PSIS.")
+    groups = {"log_likelihood": xr.Dataset({"draws": draws})}
     # ArviZ takes the chains' efficiency from the posterior. Without one, draws count in full.
-    efficiency = None if hasattr(model, "posterior") else 1.0
+    if (posterior := getattr(model, "posterior", None)) is not None:
+        groups["posterior"] = posterior
     loo = cast(Any, arviz_stats).loo  # It ships no types for this.
-    return loo(model, pointwise=True, var_name=var_name, reff=efficiency)
+    try:
+        result = loo(xr.DataTree.from_dict(groups), True, reff=1.0 if posterior is None else None)
+    except ValueError:  # It cannot smooth a constant likelihood, which the service's code can.
+        by_unit = draws.transpose(..., "chain", "draw")
+        units = by_unit.isel(chain=0, draw=0, drop=True)
+        found = psis(by_unit.to_numpy().reshape(units.size, -1))
+        scores, k = (units.copy(data=each.reshape(units.shape)) for each in found)
+        return _Pointwise("psis_loo", scores, k, _GOOD_K)
+    return _pointwise_result(name, result, None)
+
+
+def _draws_of(name: str, model: Any, var_name: str | None) -> xr.DataArray:
+    if not hasattr(model, "log_likelihood"):
+        return _labelled_draws(name, model)
+    names = [str(each) for each in model.log_likelihood.data_vars]
+    if len(chosen := [each for each in names if var_name in (None, each)]) != 1:
+        raise InvalidInputError(
+            f"Set `var_name` to a log likelihood of {name!r}: {listing(names)}."
+        )
+    return _labelled_draws(name, model.log_likelihood[chosen[0]])
 
 
 def _labelled_draws(name: str, draws: Any) -> xr.DataArray:

@@ -34,7 +34,7 @@ from stackledger.errors import (
     OverlapUndecidedError,
     WouldSpendTestSetError,
 )
-from stackledger.schemas.common import Finding, Reasoned
+from stackledger.schemas.common import Described, Finding, Reasoned
 from stackledger.schemas.fits import Fit, FitSummary
 from stackledger.stacking.combiners import fields_for_fit
 from stackledger.stacking.diagnostics.wrong_scale import strong_evidence
@@ -159,6 +159,20 @@ def _taken_over(plan: Plan, matrix: StoredMatrix) -> dict[str, Any]:
     }
 
 
+def provenance_of(
+    header: dict[str, Any], request: Described, options: dict[str, Any], matrix_sha256: str | None
+) -> dict[str, Any]:
+    return {
+        "matrix_sha256": matrix_sha256,
+        "options": options,
+        "seed": options["seed"],
+        "actor": header["actor"],
+        "created_at": header["created_at"],
+        "versions": VERSIONS,
+        "caller": request.provenance,
+    }
+
+
 def _record(
     chain: LockedChain,
     request: FitRequest,
@@ -193,15 +207,7 @@ def _record(
             "best_model": diagnostics.best_model if diagnostics else None,
             "warnings": report["findings"] if report else [],
             "spend": spend,
-            "provenance": {
-                "matrix_sha256": matrix_sha256,
-                "options": plan.recipe.stored(),
-                "seed": plan.recipe.method.seed,
-                "actor": chain.actor,
-                "created_at": header["created_at"],
-                "versions": VERSIONS,
-                "caller": request.provenance,
-            },
+            "provenance": provenance_of(header, request, plan.recipe.stored(), matrix_sha256),
         }
     )
     write_record(

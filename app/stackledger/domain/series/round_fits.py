@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from stackledger.domain.access import Caller
-from stackledger.domain.fits.fitting import VERSIONS
+from stackledger.domain.fits.fitting import VERSIONS, provenance_of
 from stackledger.domain.fits.reproduction import reproduce_fit
 from stackledger.domain.fits.stored_fits import find_fit
 from stackledger.domain.ledger.chain import Action, LockedChain
@@ -55,6 +55,7 @@ def record_fit(
             "weights are equal."
         )
         warnings.append({"code": "nothing-learnt", "message": message})
+    options = dict.fromkeys(FIT_OPTIONS) | options_of(series)
     place = {"name": series.name, "origin": facts.origin, "status": facts.status}
     fit = FitSummary.model_validate(
         dict.fromkeys(("matrix_id", "outcome", "history", "n_rows", "objective"))
@@ -73,15 +74,7 @@ def record_fit(
             "models": request.models,
             "warnings": warnings,
             "series": place | {"n_learnt": state.n_learnt, "latest_time": state.latest_time},
-            "provenance": {
-                "matrix_sha256": None,
-                "options": dict.fromkeys(FIT_OPTIONS) | options_of(series),
-                "seed": None,
-                "actor": chain.actor,
-                "created_at": header["created_at"],
-                "versions": VERSIONS,
-                "caller": request.provenance,
-            },
+            "provenance": provenance_of(header, request, options, None),
         }
     )
     write_record(

@@ -127,6 +127,17 @@ def test_a_zero_of_the_best_model_is_named(api):
     assert message.startswith("'good' gives zero probability to 1 of 100 rows, first to row 100,")
 
 
+@pytest.mark.parametrize("scale", ["density", "probabilities"])
+def test_a_model_that_is_passed_over_for_its_zeros_is_named(api, scale):
+    values, fields = np.array([[0.9] * 19 + [0], [0.5] * 20]).T, {}
+    if scale == "probabilities":
+        values, fields = np.dstack([values, 1 - values]), {"classes": ["a", "b"], "y": ["a"] * 20}
+    fit = api.fit(api.upload(values, scale=scale, **fields), method="stacking")
+    message = message_of(fit, "passed-over-for-zeros")
+    assert message.startswith("'m0' gives zero probability to 1 of 20 rows, first to row 20.")
+    assert f"beats 'm1' by {19 * np.log(0.9 / 0.5):.1f}," in message
+
+
 @pytest.mark.parametrize("of_m1", [{"n_above": 6, "max": 1.2}, [0.2, 0.9] * 6])
 def test_a_weighted_model_with_high_pareto_k_is_named(api, of_m1):
     values = np.c_[specialists(12, 2), np.full(12, -30.0) + scores(2, 12, 1)[:, 0] * 9]

@@ -74,12 +74,17 @@ def test_a_general_search_finds_no_better_weights(kind, loss):
     recipe = options_for(data, method="stacking", loss=loss)
     (result, report), rule = fit_and_diagnose(data, recipe), recipe.rule
 
-    def total(logits):
-        combined = Stack(data.by_model(softmax(np.append(logits, 0)))).combine(data)
-        return -rule.sign * rule.row_scores(data, combined).sum()
+    def total(weights):
+        """In nats, with the prior's six imagined rows."""
+        loss = -rule.sign * rule.row_scores(data, Stack(data.by_model(weights)).combine(data)).sum()
+        nats = loss if rule.name == "log" else data.n_rows / 2 * np.log(loss)
+        return nats - 6 * np.log(data.present.mean(axis=0) @ weights)
 
-    search = minimize(total, np.zeros(2), method="Powell", options={"maxfev": 100})
-    assert -rule.sign * result.objective <= search.fun + 1e-5 * abs(search.fun)
+    def by_logits(logits):
+        return total(softmax(np.append(logits, 0)))
+
+    search = minimize(by_logits, np.zeros(2), method="Powell", options={"maxfev": 100})
+    assert total(np.array([*result.weights.values()])) <= search.fun + 1e-4
     assert result.certificate is None
     assert "no certificate" in codes(report)["missing-forecasts"]
     tested = evaluate(data, result.stack, rule, fit_models=data.models, best_model="m0")
@@ -139,13 +144,74 @@ def test_skipping_hard_rows_or_luck_on_one_does_not_make_a_model_best():
     assert report.missing == {"m0": 0, "m1": 10, "m2": 0, "m3": 19}
 
 
-def test_a_model_is_compared_on_its_own_rows_and_the_baseline_on_all():
+def noisy(seed, n_rows, spreads):
+    generator = np.random.default_rng(seed)
+    y = generator.normal(size=n_rows)
+    return y[:, None] + generator.normal(size=(n_rows, len(spreads))) * spreads, y
+
+
+@pytest.mark.parametrize("worst", [3, 3000])
+@pytest.mark.parametrize("skipped", [45, 200])
+def test_a_clear_leader_leads_although_it_skips(skipped, worst):
+    values, y = noisy(1, 300, [0.1, 0.7, worst])
+    values[:skipped, 0] = NAN
+    report = diagnosed(dataset(values, y=y, has_missing=True))
+    assert report.ranking == ["m0", "m1", "m2"]
+    assert report.baselines.models["m0"] > 0
+
+
+@pytest.mark.parametrize("n_lucky", [1, 2, 5])
+def test_luck_on_a_few_rows_does_not_beat_the_only_rival(n_lucky):
+    errors = np.c_[np.ones(50), np.where(np.arange(50) < n_lucky, 0.0, NAN)]
+    assert diagnosed(dataset(errors, y=np.zeros(50), has_missing=True)).best_model == "m0"
+
+
+def test_a_lead_on_hard_rows_gives_no_negative_loss_on_easy_ones():
+    errors = np.repeat([[1, 10], [NAN, 0.5]], 50, axis=0)
+    totals = diagnosed(dataset(errors, y=np.zeros(100), has_missing=True)).baselines.models
+    assert totals["m0"] == pytest.approx(50 + 50 * 0.25)
+
+
+def test_the_method_best_falls_back_on_the_next_best():
+    values, y = noisy(1, 100, [3, 0.1, 0.7])
+    values[:15, 1] = NAN
+    data = dataset(values, y=y, has_missing=True)
+    expected = np.r_[values[:15, 2], values[15:, 1]]
+    assert fitted(data, method="best").stack.combine(data) == pytest.approx(expected)
+
+
+def test_two_rows_earn_little_weight_and_forty_earn_much():
+    def weight(seed, spread, n_forecast):
+        values, y = noisy(seed, 200, [0.5, 0.6, spread])
+        values[n_forecast:, 2] = NAN
+        return fitted(dataset(values, y=y, has_missing=True)).weights["m2"]
+
+    assert max(weight(seed, 0.8, 2) for seed in range(20)) < 1 / 3
+    assert weight(0, 0.1, 40) > 0.7
+
+
+def test_one_missing_cell_leaves_the_weights_as_they_were():
+    values, y = noisy(0, 400, [0.5, 0.6, 0.8])
+    whole = fitted(dataset(values.copy(), y=y)).weights
+    values[0, 0] = NAN
+    assert fitted(dataset(values, y=y, has_missing=True)).weights == pytest.approx(whole, abs=0.005)
+
+
+def test_a_refit_from_the_whole_fit_agrees_with_a_fresh_one():
+    data = with_missing(complete("quantiles", 60))
+    recipe, factors = options_for(data), np.random.default_rng(0).poisson(1.0, (3, 60)) * 1.0
+    fresh = [recipe.solve(data.reweighted(line)).weights for line in factors]
+    refitted = recipe.method.refitter(data, recipe.rule)(factors)
+    assert refitted == pytest.approx(np.array(fresh), abs=0.01)
+
+
+def test_the_best_model_is_compared_on_its_own_rows_and_the_verdict_says_so():
     data = dataset([[1, 2, 6], [NAN, 2, 4], [3, 1, 2]], y=[0, 0, 0], has_missing=True)
     stack, rule = Stack({"m0": 0.5, "m1": 0.5, "m2": 0.0}), options_for(data).rule
     result = evaluate(data, stack, rule, fit_models=data.models, best_model="m0")
-    own, best = comparison(result, "m0"), comparison(result, "best")
-    assert (own.n_rows, own.difference) == (2, pytest.approx(1.5**2 + 4 - (1 + 9)))
-    assert (best.n_rows, best.difference) == (None, pytest.approx(1.5**2 + 4 + 4 - (1 + 9 + 9)))
+    for each in (comparison(result, "m0"), comparison(result, "best")):
+        assert (each.n_rows, each.difference) == (2, pytest.approx(1.5**2 + 4 - (1 + 9)))
+    assert "minus m0, on the 2 of 3 rows that it forecast, is -3.75" in result.verdict
 
 
 @pytest.mark.parametrize(

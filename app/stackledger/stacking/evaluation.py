@@ -1,6 +1,6 @@
 """A stack's score on a test set, beside its alternatives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ from stackledger.stacking.arrays import Forecast
 from stackledger.stacking.calibration import Calibration, calibration_of
 from stackledger.stacking.classification import ReliabilityBin, compare_measures, reliability
 from stackledger.stacking.combiners.combiner import Combiner
-from stackledger.stacking.combiners.linear import Stack, alone, equal_stack
+from stackledger.stacking.combiners.linear import Stack, equal_stack
 from stackledger.stacking.combiners.median import Median
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.report import Finding
@@ -71,6 +71,8 @@ class Evaluation:
     findings: list[Finding] = field(default_factory=list)
     missing: dict[str, int] | None = None
     """For each model, the rows that it did not forecast."""
+    best_model: str | None = None
+    """That of the comparison `best`."""
 
 
 @serial_blas
@@ -81,9 +83,11 @@ def evaluate(
     *,
     fit_models: tuple[str, ...],
     best_model: str | None,
+    ranking: Sequence[str] = (),
     rivals: Mapping[str, Forecast] | None = None,
 ) -> Evaluation:
     """`rivals` has other stacks' log densities or predictions by name, which get the same rule.
+    `ranking` is the stacking set's, and says who stands in for a `best_model` with no forecast.
 
     The test set may still be sealed, so no error raised here quotes or locates its values.
     """
@@ -120,15 +124,17 @@ def evaluate(
     if test.present is not None and (own := test.take_models(present)).present is not None:
         model_scores, missing = own.by_model(rule.model_totals(own)), own.missing
     comparisons = [replace(pair, against=model) for model, (_, pair) in by_model.items()]
-    if len(present) == len(fit_models):
-        _, pair = against(equal_stack(fit_models).combine(test))
+    has_all = test.has_missing or len(present) == len(fit_models)
+    if has_all:
+        _, pair = against(equal_stack(present).combine(test))
         comparisons.append(replace(pair, against="equal", kind="equal"))
-    if best_model is not None and best_model in by_model:
-        _, pair = by_model[best_model]
-        if pair.n_rows is not None:
-            _, pair = against(alone(best_model, present).combine(test))
-        comparisons.append(replace(pair, against="best", kind="best"))
-    if len(present) == len(fit_models) and test.kind == "quantiles":
+    seen = {model: pair for model, (_, pair) in by_model.items() if pair.n_rows != 0}
+    rival = best_model
+    if test.has_missing and rival not in seen:
+        rival = next((model for model in ranking if model in seen), rival)
+    if rival in seen:
+        comparisons.append(replace(seen[rival], against="best", kind="best"))
+    if has_all and test.kind == "quantiles":
         _, pair = against(Median({}, models=present).combine(test))
         comparisons.append(replace(pair, against="median", kind="median"))
     if stack.needed_attributes:
@@ -154,8 +160,11 @@ def evaluate(
         calibration=calibration_of(test, stacked),
         findings=list(shared_misses(test, stacked, present)),
         missing=missing,
+        best_model=rival,
     )
-    conclusion, verdict = conclude(evaluation, rule.label, best_model)
+    conclusion, verdict = conclude(evaluation, rule.label)
+    if rival != best_model:
+        verdict += f" {best_model} ranked first on the stacking set, but has no forecast here."
     return replace(evaluation, conclusion=conclusion, verdict=verdict)
 
 

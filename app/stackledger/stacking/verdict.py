@@ -18,9 +18,8 @@ _LEADS = {
 }
 
 
-def conclude(
-    evaluation: "Evaluation", label: str, best_model: str | None
-) -> tuple[Conclusion | None, str]:
+def conclude(evaluation: "Evaluation", label: str) -> tuple[Conclusion | None, str]:
+    best_model = evaluation.best_model
     direction = f"{evaluation.better} is better"
     score = f"{label} is {figure(evaluation.score, 6)} ({direction})"
     if evaluation.impossible_rows:
@@ -37,6 +36,8 @@ def conclude(
         for kind, each in baselines.items()
     }
     names = {"best": str(best_model), "equal": "equal weights", "pooled": "its pooled weights"}
+    if "best" in by_kind and (n_rows := by_kind["best"].n_rows):
+        names["best"] += f", on the {n_rows:,} of {evaluation.n_rows:,} rows that it forecast,"
     figures = "; ".join(_figures(names[kind], by_kind[kind]) for kind in names if kind in by_kind)
     return overall(judged.values()), (
         f"{lead(judged, best_model)}. In {label} ({direction}), {figures}."
@@ -53,6 +54,8 @@ def lead(judged: Mapping[str, Conclusion], best_model: str | None) -> str:
         clauses.append(f"{_LEADS[outcome]} {rivals}")
     if "equal" not in judged:
         clauses.append("not compared with equal weights, for want of some models")
+    if "best" not in judged and best_model:
+        clauses.append(f"not compared with {names['best']}, which is absent")
     said = "; ".join(clauses)
     return said[0].upper() + said[1:]
 
@@ -60,7 +63,7 @@ def lead(judged: Mapping[str, Conclusion], best_model: str | None) -> str:
 def _figures(name: str, comparison: "Comparison") -> str:
     shown = comparison.capped or comparison
     if not shown.difference:
-        return f"the stack is level with {name}"
+        return f"the stack is level with {name.rstrip(',')}"
     said = f"the stack minus {name} is {figure(shown.difference, signed=True)}"
     if comparison.capped:
         said += " once each zero probability that it gave counts as 1e-15"

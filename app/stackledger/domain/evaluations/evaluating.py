@@ -9,6 +9,7 @@ from stackledger.domain.access import Caller
 from stackledger.domain.evaluations.guarded import GuardedScoring, Outcome
 from stackledger.domain.evaluations.stored_evaluations import read_evaluation
 from stackledger.domain.fits.applying import combine, dataset_for, recipe_of
+from stackledger.domain.fits.stored_fits import get_fit
 from stackledger.domain.guard.admission import Admission
 from stackledger.domain.guard.budgets import answers_before
 from stackledger.domain.guard.history import Histories
@@ -49,6 +50,7 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
             rule,
             fit_models=tuple(fit.models),
             best_model=fit.best_model,
+            ranking=self._ranking(fit.id) if data.has_missing else (),
             rivals={rival.id: combine(rival, test) for rival in rivals},
         )
         sizes, totals = [int(batch.scored.sum()) for batch in admission.batches], [result.score]
@@ -63,6 +65,10 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
             )
         ]
 
+    def _ranking(self, fit_id: str) -> list[str]:
+        diagnostics = get_fit(self.store, self.caller, fit_id).diagnostics or {}
+        return diagnostics.get("ranking") or []
+
     def record(self, chain: LockedChain, admission: Admission, outcome: Outcome[_Scores]) -> str:
         fit, batches, (result, scores) = admission.fits[0], admission.batches, outcome.result
         exploratory = self._exploratory if admission.is_exploratory else None
@@ -75,7 +81,6 @@ class Evaluating(GuardedScoring[_Scores, Evaluation]):
             **stated,
             method=fit.method,
             unit=fit.unit,
-            best_model=fit.best_model,
             batches=scores,
             shared_subjects=outcome.caveats.shared_subjects,
             challenges_before=len(answers),

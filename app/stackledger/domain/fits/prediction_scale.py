@@ -49,4 +49,7 @@ def _fitted_cells(store: Store, fit: FitSummary) -> Floats | None:
         return None
     with store.database.read() as connection:
         matrix = read_matrix_row(connection, fit.matrix_id)
-    return None if matrix.erased else stored_sample(store, matrix, tuple(fit.models)).values
+    if matrix.erased:
+        return None
+    cells = stored_sample(store, matrix, tuple(fit.models)).values
+    return np.asarray(cells[~np.isnan(cells)])

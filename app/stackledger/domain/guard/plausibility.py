@@ -6,6 +6,7 @@ and large, and is either extreme or removed by undoing a known mistake.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -54,15 +55,68 @@ _TOO_BAD = "are far above the stacking set's, as when one set is shifted, rescal
 
 
 class Sample(NamedTuple):
+    """`values` are NaN where a forecast is missing."""
+
     models: tuple[str, ...]
     values: Floats
     y: Floats | None
     n_units: int
     record_counts: Floats | None
 
+    def shared_by(self, columns: list[int]) -> "Sample":
+        """Those models, on the rows that all of them forecast."""
+        rows = np.flatnonzero(~np.isnan(self.values[:, columns]).any(axis=1))
+        return Sample(
+            tuple(self.models[at] for at in columns),
+            self.values[np.ix_(rows, columns)],
+            None if self.y is None else self.y[rows],
+            -(-self.n_units * len(rows) // len(self.values)),
+            None if self.record_counts is None else self.record_counts[rows],
+        )
+
 
 def likely_mistake(stacking: Sample, test: Sample) -> str | None:
     """A sentence on what seems wrong, with no figure from the sealed values; None if nothing."""
+    blamed: dict[tuple[str, str], set[str]] = {}
+    for old, new in _complete_parts(stacking, test):
+        if found := _first_finding(old, new):
+            columns, noun, cause = found
+            # One flag stands for all the models where the outcomes are at fault.
+            columns = np.broadcast_to(columns, len(new.models))
+            blamed.setdefault((noun, cause), set()).update(compress(new.models, columns))
+    if not blamed:
+        return None
+    (noun, cause), models = max(blamed.items(), key=lambda item: len(item[1]))
+    if len(models) > len(test.models) / 2:
+        return f"Its {noun} {cause}."
+    named = [repr(model) for model in test.models if model in models][:3]
+    return f"Its {noun} for {' and '.join(named + ['others'] * (len(models) > 3))} {cause}."
+
+
+def _complete_parts(stacking: Sample, test: Sample) -> Iterator[tuple[Sample, Sample]]:
+    """Models that forecast the same rows go together, so that no cell has to be made up."""
+    old, new = (~np.isnan(one.values) for one in (stacking, test))
+    if old.all() and new.all():
+        yield stacking, test
+        return
+    alike: dict[bytes, list[int]] = {}
+    for at, rows in enumerate(np.vstack([old, new]).T):
+        alike.setdefault(rows.tobytes(), []).append(at)
+    parts = list(alike.values())
+    if test.y is None and len(parts) > 1:
+        # A wrong score shows best beside others, so each part also meets its two closest peers.
+        shared = np.minimum(1.0 * old.T @ old, 1.0 * new.T @ new)
+        for part in alike.values():
+            peers = [
+                int(at) for at in np.argsort(-shared[part[0]], kind="stable") if at not in part
+            ]
+            if (joined := sorted(part + peers[:2])) not in parts:
+                parts.append(joined)
+    for part in parts:
+        yield stacking.shared_by(part), test.shared_by(part)
+
+
+def _first_finding(stacking: Sample, test: Sample) -> tuple[Mask, str, str] | None:
     if min(stacking.n_units, test.n_units) < _FEWEST_UNITS:
         return None
     # The rows of a subject are taken to be correlated by a half.
@@ -71,14 +125,7 @@ def likely_mistake(stacking: Sample, test: Sample) -> str | None:
     units = np.fmin(units, 4 * units.min())
     findings = _in_scores if test.y is None else _in_predictions
     with np.errstate(all="ignore"):
-        for columns, noun, cause in findings(stacking, test, units):
-            models = [repr(test.models[at]) for at in np.flatnonzero(columns)]
-            if len(models) > len(columns) / 2:
-                return f"Its {noun} {cause}."
-            if models:
-                named = models[:3] + ["others"] * (len(models) > 3)
-                return f"Its {noun} for {' and '.join(named)} {cause}."
-    return None
+        return next((each for each in findings(stacking, test, units) if each[0].any()), None)
 
 
 def _sorted(values: Floats) -> Floats:

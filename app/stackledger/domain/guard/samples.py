@@ -4,7 +4,6 @@ import numpy as np
 
 from stackledger.domain.guard.plausibility import SAMPLED_ROWS, Sample
 from stackledger.domain.matrices.codec import decode_numbers
-from stackledger.domain.matrices.gaps import imputed
 from stackledger.domain.matrices.stored_matrix import StoredMatrix
 from stackledger.stacking import Dataset
 from stackledger.stacking.arrays import evenly_spread
@@ -22,7 +21,7 @@ def sample_of(content: Dataset, matrix: StoredMatrix, models: tuple[str, ...]) -
     weights = content.row_weights
     rows = np.arange(content.n_rows) if weights is None else np.flatnonzero(weights)
     sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)])
-    sample = imputed(sample.on_working_scale().reduced())
+    sample = sample.on_working_scale().reduced().on_working_scale()
     n_subjects = -(-(matrix.declared.n_subjects or matrix.n_rows) * content.n_rows // matrix.n_rows)
     return Sample(
         models,

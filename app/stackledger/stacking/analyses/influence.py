@@ -53,9 +53,13 @@ class Influence(Analysis):
         fitted = Fitted(data, recipe.pooled())
         weights, units = fitted.solution.weights, _suspects(fitted, self.workload(data, recipe)[0])
         del fitted  # It may hold an array as large as the matrix.
-        records = []
+        records, method = [], recipe.method.pooled()
+        refit = None if data.present is None else method.refitter(data, recipe.rule)
         for unit in units[tasks.start : tasks.stop]:
-            refitted = weights_without(data, recipe.pooled(), unit)
+            if refit:
+                (refitted,) = refit(1.0 * (data.units.of_row != unit)[None])
+            else:
+                refitted = weights_without(data, recipe.pooled(), unit)
             column = int(np.abs(refitted - weights).argmax())
             moved = data.models[column], float(refitted[column] - weights[column])
             records.append(WithoutUnit(data.units.name(unit), *moved, data.by_model(refitted)))

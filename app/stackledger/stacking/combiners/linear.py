@@ -86,9 +86,10 @@ def equal_stack(models: Sequence[str]) -> Stack:
     return Stack({model: 1 / len(models) for model in models})
 
 
-def alone(model: str, models: Sequence[str]) -> Stack:
-    """Where that model has no forecast, the others that have one share equally."""
-    return Stack({each: float(each == model) for each in models})
+def first_present(ranking: Sequence[str], models: Sequence[str]) -> Stack:
+    """Each weight is lost in rounding beside the one before, so it counts only in its absence."""
+    weights = {model: 1e-17**place for place, model in enumerate(ranking)}
+    return Stack({model: weights.get(model, 0.0) for model in models})
 
 
 def weighted_columns(weights: Mapping[str, float], models: Sequence[str]) -> tuple[Indices, Floats]:

@@ -28,12 +28,13 @@ def fit_and_diagnose(data: Dataset, options: Recipe | BaseModel) -> tuple[Fit, D
     fitted = Fitted(data, options)
     data, recipe, pooled = fitted.data, fitted.recipe, fitted.recipe.pooled()
     totals = baselines(fitted)
-    best = recipe.rule.best_column(data, np.array(list(totals.models.values())))
+    ranking = recipe.rule.ranking(data, np.array(list(totals.models.values())))
     copies = identical_columns(data.values, data.row_weights)
-    by_unit, per_record = contributions(fitted, best)
+    by_unit, per_record = contributions(fitted, ranking[0])
     report = Diagnostics(
         baselines=totals,
-        best_model=data.models[best],
+        best_model=data.models[ranking[0]],
+        ranking=[data.models[column] for column in ranking],
         n_units=data.units.count,
         contributions=by_unit,
         contributions_per_record=per_record,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stackledger.schemas.common import Number
-from stackledger.stacking.arrays import Floats, Forecast, largest
-from stackledger.stacking.combiners.linear import alone, equal_stack
-from stackledger.stacking.dataset import Dataset, Units
+from stackledger.stacking.arrays import Floats, largest
+from stackledger.stacking.combiners.linear import equal_stack
+from stackledger.stacking.dataset import Units
 from stackledger.stacking.fitting import Fitted
 
 BINS = 40
@@ -51,19 +51,15 @@ def baselines(fitted: Fitted) -> Baselines:
     return Baselines(fitted.objective, equal, data.by_model(totals))
 
 
-def best_forecast(data: Dataset, column: int) -> Forecast:
-    """That model's, with equal weights on the others where it has none."""
-    if data.present is None:
-        return data.values[:, column]
-    return alone(data.models[column], data.models).combine(data)
-
-
 def contributions(fitted: Fitted, best: int) -> tuple[Contributions, Contributions | None]:
-    """For each unit; and, where their numbers of records differ, for each of a unit's records."""
-    data, units = fitted.data, fitted.data.units
+    """For each unit; and, where their numbers of records differ, for each of a unit's records.
+
+    Only the rows that the best model forecast count.
+    """
+    data = fitted.data.forecast_by(best)
+    units, ours = data.units, np.where(data.mass > 0, fitted.row_scores, 0.0)
     with np.errstate(invalid="ignore"):
-        theirs = fitted.rule.row_scores(data, best_forecast(data, best))
-        differences = units.sums(fitted.row_scores - theirs)
+        differences = units.sums(ours - fitted.rule.row_scores(data, data.values[:, best]))
     by_unit = _summary(data.models[best], differences, units)
     if data.record_counts is None and units.are_rows:
         return by_unit, None

@@ -6,21 +6,26 @@ from operator import itemgetter
 
 import numpy as np
 
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.diagnostics.report import Diagnostics, Finding
 from stackledger.stacking.diagnostics.shared_misses import shared_misses
 from stackledger.stacking.diagnostics.sign import likeness
 from stackledger.stacking.diagnostics.wrong_scale import LOOKS_LIKE, describe_gap
 from stackledger.stacking.fitting import Fitted
+from stackledger.stacking.scoring_rules.absences import units_forecast
 from stackledger.wording import figure, listing
 
 WIDE_RANGE = 0.5
 LARGE_CHANGE = 0.2
+NOTABLE_WEIGHT = 0.05
 FEWEST_UNITS = 20
 FEWEST_UNITS_PER_MODEL = 5
 
 
 def findings(fitted: Fitted, report: Diagnostics) -> list[Finding]:
-    checks = (_scale, _impossible, _misses, _missing, _negative, _ties, _near_ties, _zeros, _sample)
+    doubts = (_scale, _impossible, _passed_over, _misses, _missing, _few_forecasts, _negative)
+    checks = (*doubts, _ties, _near_ties, _zeros, _sample)
     return [finding for check in checks for finding in check(fitted, report)]
 
 
@@ -43,16 +48,50 @@ def _impossible(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             "These weights rule out some rows of the stacking set, so their "
             f"{fitted.rule.label} is infinite; method=stacking avoids that.",
         )
-    data, best = fitted.data, report.best_model
+    best = report.best_model
     if math.isinf(report.baselines.models[best]):
-        scores = fitted.rule.row_scores(data, data.values[:, data.models.index(best)])
-        rows = np.flatnonzero(np.isinf(scores))
         yield Finding(
             "best-model-rules-out-rows",
-            f"{best!r} gives zero probability to {len(rows):,} of {data.n_rows:,} rows, first to "
-            f"{data.describe_row(rows[0])}, so its total is infinite. With each zero counted as "
+            f"{_zeros_of(fitted, best)}, so its total is infinite. With each zero counted as "
             "1e-15 it is the best single model, and the one to beat.",
         )
+
+
+def _passed_over(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    """A model that only its zeros keep from being the best."""
+    totals, best = report.baselines.models, report.best_model
+    suspects = [model for model in totals if math.isinf(totals[model]) and model != best]
+    if not suspects:
+        return
+    theirs = _own_scores(fitted, best)
+
+    def lead(model: str) -> float:
+        with np.errstate(invalid="ignore"):
+            gaps = fitted.rule.sign * (_own_scores(fitted, model) - theirs)
+        return float(gaps.sum(where=np.isfinite(gaps)))
+
+    if (margin := lead(model := max(suspects, key=lead))) > 0:
+        yield Finding(
+            "passed-over-for-zeros",
+            f"{_zeros_of(fitted, model)}. On the other rows it beats {best!r} by "
+            f"{figure(margin, 3)}, but with each zero counted as 1e-15 {best!r} is the best single "
+            f"model. Keep its probabilities above zero, or compare the stack with {model!r} too.",
+        )
+
+
+def _own_scores(fitted: Fitted, model: str) -> Floats:
+    """NaN where it has no forecast."""
+    return fitted.rule.row_scores(
+        fitted.data, fitted.data.values[:, fitted.data.models.index(model)]
+    )
+
+
+def _zeros_of(fitted: Fitted, model: str) -> str:
+    data, rows = fitted.data, np.flatnonzero(np.isinf(_own_scores(fitted, model)))
+    return (
+        f"{model!r} gives zero probability to {len(rows):,} of {data.n_rows:,} rows, first to "
+        f"{data.describe_row(rows[0])}"
+    )
 
 
 def _misses(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
@@ -77,6 +116,25 @@ def _missing(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
             else "."
         ),
     )
+
+
+def _few_forecasts(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
+    data, weights = fitted.data, fitted.fit.weights
+    if data.present is None or not fitted.recipe.method.learns:
+        return
+    enough = min(_enough_units(data), report.n_units / 2)
+    for model, count in data.by_model(units_forecast(data)).items():
+        if count < enough and weights.get(model, 0.0) >= NOTABLE_WEIGHT:
+            yield Finding(
+                "few-forecasts",
+                f"The weight of {model!r} ({weights[model]:.2f}) rests on the {count:,.0f} of "
+                f"{report.n_units:,} {data.units.noun}s that it forecast; fit again once it has "
+                "forecast more.",
+            )
+
+
+def _enough_units(data: Dataset) -> int:
+    return max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * len(data.models))
 
 
 def _negative(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
@@ -165,7 +223,7 @@ def _sample(fitted: Fitted, report: Diagnostics) -> Iterator[Finding]:
                 f"by {unit.change:+.2f}.",
             )
     is_learnt = fitted.recipe.method.learns and n_models > 1
-    if is_learnt and report.n_units < max(FEWEST_UNITS, FEWEST_UNITS_PER_MODEL * n_models):
+    if is_learnt and report.n_units < _enough_units(fitted.data):
         yield Finding(
             "few-units",
             f"The weights of {n_models} models rest on only {report.n_units} independent "

@@ -33,6 +33,7 @@ class Diagnostics:
     importance: Importance | None = None
     contributions_per_record: Contributions | None = None
     missing: dict[str, int] | None = None
+    ranking: list[str] | None = None
     unique: bool | None = None
     on_boundary: bool | None = None
     rank: int | None = None

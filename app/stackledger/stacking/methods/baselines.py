@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stackledger.stacking.combiners.linear import alone, equal_stack
+from stackledger.stacking.combiners.linear import equal_stack, first_present
 from stackledger.stacking.combiners.median import Median
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.methods.method import Method, Solution
@@ -20,8 +20,14 @@ class Best(Method):
     name, takes_missing = "best", True
 
     def solve(self, data: Dataset, rule: ScoringRule) -> Solution:
-        best = rule.best_column(data, rule.model_totals(data))
-        return Solution(alone(data.models[best], data.models))
+        ranking = [data.models[at] for at in rule.ranking(data, rule.model_totals(data))]
+        # After a model that never skipped, no other is needed.
+        skipped = data.missing or {}
+        last = next(
+            (at for at, model in enumerate(ranking) if not skipped.get(model)), len(ranking)
+        )
+        seen = [model for model in ranking[: last + 1] if skipped.get(model) != data.n_counted_rows]
+        return Solution(first_present(seen, data.models))
 
 
 class MedianOfModels(Method):

@@ -25,8 +25,10 @@ FEWEST_ANCHORS, ANCHORS_PER_MODEL = 128, 8
 class Pooled:
     """The fit to all rows. It drops the solver's arrays, so that the levels can take the memory."""
 
-    def __init__(self, data: Dataset, rule: ScoringRule, terms: Terms) -> None:
-        solution = optimise(data, rule, terms)
+    def __init__(
+        self, data: Dataset, rule: ScoringRule, terms: Terms, near: Floats | None = None
+    ) -> None:
+        solution = optimise(data, rule, terms, near)
         assert isinstance(solution.combiner, Stack)
         self.data, self.rule, self.terms = data, rule, terms
         self.weights, self.certificate = solution.weights, solution.certificate
@@ -134,7 +136,8 @@ class AveragedLevel(Level):
             yield rule.sign * float(rule.row_scores(test, stack.combine(test)).sum())
 
     def _own(self, pooled: Pooled) -> Solution:
-        return optimise(self.data.take_rows(self.rows), pooled.rule, replace(pooled.terms, prior=1))
+        own, terms = self.data.take_rows(self.rows), replace(pooled.terms, prior=1)
+        return optimise(own, pooled.rule, terms, pooled.weights)
 
     def _shrunk(self, own: Floats, pooled: Pooled, shrinkage: float) -> Stack:
         share = 1 / (1 + shrinkage / self.data.mass[self.rows].sum())

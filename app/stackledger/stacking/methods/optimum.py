@@ -3,15 +3,19 @@
 import numpy as np
 
 from stackledger.errors import InvalidInputError
+from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners.linear import Stack
 from stackledger.stacking.dataset import Dataset
 from stackledger.stacking.identical import shared_among_copies
 from stackledger.stacking.methods.method import Solution
 from stackledger.stacking.scoring_rules.rule import ScoringRule, Terms
-from stackledger.stacking.solvers.renormalised import RenormalisedProblem
+from stackledger.stacking.solvers.renormalised import FINE, ROUGH, RenormalisedProblem
 
 
-def optimise(data: Dataset, rule: ScoringRule, terms: Terms) -> Solution:
+def optimise(
+    data: Dataset, rule: ScoringRule, terms: Terms, near: Floats | None = None
+) -> Solution:
+    """With the weights of a like problem as `near`, one local search does for several."""
     if data.present is None:
         optimum = rule.solve(data, terms)
         stack = Stack(data.by_model(optimum.weights), optimum.intercept)
@@ -30,9 +34,12 @@ def optimise(data: Dataset, rule: ScoringRule, terms: Terms) -> Solution:
         weights, certificate = solution.weights, solution.certificate
     else:
         linear, simpler = rule.linearised(own)
-        gains = simpler.sign * simpler.model_totals(linear)
-        ranking = sorted(range(len(seen)), key=lambda column: (-gains[column], seen[column]))
-        found = RenormalisedProblem(linear, simpler, terms.prior).solve(ranking)
+        if near is not None and near[is_seen].any():
+            favourites, least_gain = near[None, is_seen] / near[is_seen].sum(), ROUGH
+        else:
+            ranking, least_gain = simpler.ranking(linear, simpler.model_totals(linear)), FINE
+            favourites = np.vstack([np.full(len(seen), 1 / len(seen)), np.eye(len(seen))[ranking]])
+        found = RenormalisedProblem(linear, simpler, terms.prior).solve(favourites, least_gain)
         weights, certificate = shared_among_copies(found, own), None
     everyone = np.zeros(len(data.models))
     everyone[is_seen] = weights

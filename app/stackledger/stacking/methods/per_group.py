@@ -86,7 +86,7 @@ def _cross_validated_shrinkage(whole: Pooled, seed: int, levels: dict[str, Indic
         return math.inf
     fold_of_row = deal_folds(data, folds, seed)
     trainings = (data.reweighted(1.0 * (fold_of_row != fold)) for fold in range(folds))
-    pooled = [Pooled(training, rule, whole.terms) for training in trainings]
+    pooled = [Pooled(training, rule, whole.terms, whole.weights) for training in trainings]
     candidates = np.array(SHRINKAGES) * data.mass[data.mass > 0].mean()
     gains = np.zeros(len(candidates))
     for rows in levels.values():

@@ -104,7 +104,7 @@ class Selection:
             terms = Terms(ridge=RIDGE_ROWS * totals.min() / forecasts.mass.sum() / unit)
         with suppress(InvalidInputError, NotCertifiedError):
             return Stack(forecasts.by_model(self.rule.solve(forecasts, terms).weights))
-        return Stack({forecasts.models[self.rule.best_column(forecasts, totals)]: 1.0})
+        return Stack({forecasts.models[self.rule.ranking(forecasts, totals)[0]]: 1.0})
 
 
 def _per_row(total: float | None, mass: float) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
 from stackledger.errors import InvalidInputError, NotCertifiedError
@@ -83,6 +84,15 @@ class Stacking(Method):
                 "The values are too large or too small to compute with. Rescale y, the predictions "
                 "and any row weights to be nearer 1."
             ) from error
+
+    def refitter(self, data: Dataset, rule: ScoringRule) -> Callable[[Floats], Floats]:
+        """Where forecasts are missing, each refit is one search from the fit to all rows."""
+        if data.present is None or (terms := self.terms) is None:
+            return super().refitter(data, rule)
+        near = self.solve(data, rule).weights
+        return lambda lines: np.array(
+            [optimise(data.reweighted(f), rule, terms, near).weights for f in lines]
+        )
 
     def seconds(self, data: Dataset, rule: ScoringRule) -> float:
         fixed, per_cell = rule.seconds

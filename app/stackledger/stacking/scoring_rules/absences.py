@@ -7,10 +7,13 @@ import math
 
 import numpy as np
 
-from stackledger.stacking.arrays import Floats, median_of_present
+from stackledger.stacking.arrays import Floats
+from stackledger.stacking.dataset import Dataset
 
 # What a probability of zero costs where an infinite total would decide nothing: that of 1e-15.
 RULED_OUT = -math.log(1e-15)
+# Standard errors. They are taken about zero, so that no lead on six rows or fewer survives them.
+CAUTION = 2.5
 
 
 def capped(gains: Floats) -> Floats:
@@ -21,15 +24,43 @@ def capped(gains: Floats) -> Floats:
     return np.asarray(np.maximum(gains, np.minimum(worst, best - RULED_OUT)))
 
 
-def completed(gains: Floats, mass: Floats) -> Floats:
-    """A skipped row counts as the median of the models there, moved by the model's usual distance
-    from that median, but never to better than a middling model's.
+def completed(gains: Floats, data: Dataset) -> Floats:
+    """A skipped row counts as the score of another model there, plus the lead over that model that
+    their shared rows prove. It is the model against which the lead is known most precisely.
 
-    So a model gains nothing by skipping hard rows, nor by being lucky on a few.
+    So a clear leader leads, and nothing is gained by skipping hard rows, or by luck on a few.
     """
-    finite, absent = capped(gains), np.isnan(gains)
-    usual = median_of_present(finite, axis=0)
-    seen, leads = ~absent @ mass, np.nan_to_num(finite - usual) @ mass
-    leads = np.divide(leads, seen, out=np.full(len(gains), np.nan), where=seen > 0)
-    leads = np.fmin(leads, median_of_present(leads, axis=0))
-    return np.where(absent, usual + leads[:, None], gains)
+    finite, absent, filled = capped(gains), np.isnan(gains), gains.copy()
+    best, worst = np.fmax.reduce(finite, axis=0), np.fmin.reduce(finite, axis=0)
+    leads, doubts = _leads(finite - best, data)
+    for model, skipped in enumerate(absent):
+        rows = np.flatnonzero(skipped)
+        others = np.argsort(doubts[model], kind="stable")
+        peers = others[absent[np.ix_(others, rows)].argmin(axis=0)]
+        guesses = finite[peers, rows] + leads[model, peers] - doubts[model, peers]
+        guesses = np.where(np.isnan(guesses), worst[rows], guesses)
+        own, mass = data.mass[~skipped], data.mass[rows]
+        if own.any() and mass.any():
+            # A lead on hard rows is too large for easy ones, where it could make a loss negative.
+            usual = np.average(finite[model, ~skipped], weights=own)
+            most = max(usual, np.average(best[rows], weights=mass))
+            guesses -= max(0.0, np.average(guesses, weights=mass) - most)
+        filled[model, rows] = guesses
+    return filled
+
+
+def units_forecast(data: Dataset) -> Floats:
+    """For each model, the independent units in which it has a forecast."""
+    assert data.present is not None
+    return np.array([(data.units.sums(data.mass * own) > 0).sum() for own in data.present.T], float)
+
+
+def _leads(gains: Floats, data: Dataset) -> tuple[Floats, Floats]:
+    """Models x models: the mean lead on shared rows, and what chance could add. NaN without any."""
+    present, known = 1.0 * ~np.isnan(gains), np.nan_to_num(gains)
+    counted, units = present * data.mass, units_forecast(data)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        mass, sums, squares = counted @ present.T, known @ counted.T, known**2 @ counted.T
+        spread = (squares + squares.T - 2 * (known * data.mass) @ known.T).clip(0) / mass
+        count = np.minimum(mass**2 / (counted @ counted.T), np.minimum.outer(units, units))
+        return (sums - sums.T) / mass, CAUTION * np.sqrt(spread / count)

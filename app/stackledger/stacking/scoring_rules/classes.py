@@ -56,8 +56,8 @@ class LogLoss(ClassRule):
     def small_loss(self, mean_score: float) -> float:
         return SMALL_LOSS
 
-    def best_column(self, data: Dataset, totals: Floats) -> int:
-        return LogScore().best_column(self.linearised(data)[0], -totals)
+    def merits(self, data: Dataset, totals: Floats) -> Floats:
+        return LogScore().merits(self.linearised(data)[0], -totals)
 
 
 class Brier(ClassRule):

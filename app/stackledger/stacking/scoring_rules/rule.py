@@ -127,7 +127,7 @@ class ScoringRule(OptionSet):
     def model_totals(self, data: Dataset) -> Floats:
         """Over all rows. See `completed` for those that a model did not forecast."""
         if data.present is not None:
-            gains = completed(self._gains(data), data.mass)
+            gains = completed(self._gains(data), data)
             return np.asarray(self.sign * weighted(gains, data.row_weights).sum(axis=1))
 
         def totals(rows: slice) -> Floats:
@@ -139,22 +139,27 @@ class ScoringRule(OptionSet):
 
         return sum_over_blocks(totals, data.n_rows, data.values[0].size)
 
-    def best_column(self, data: Dataset, totals: Floats) -> int:
-        """The model with the best total. Ties go by name, so that column order does not matter.
+    def ranking(self, data: Dataset, totals: Floats) -> list[int]:
+        """The columns, best first. Ties go by name, so that column order does not matter."""
+        gains = self.merits(data, totals)
+        gains = np.minimum(gains, gains.max() - 1e-14 * abs(gains.max()))
+        return sorted(range(len(gains)), key=lambda column: (-gains[column], data.models[column]))
+
+    def merits(self, data: Dataset, totals: Floats) -> Floats:
+        """The totals as they rank the models, with higher better.
 
         One zero among thousands of rows does not make a user pass over a model, so it is `capped`.
         """
         gains = self.sign * totals
         if np.isinf(gains).any() and data.present is not None:
-            gains = completed(capped(self._gains(data)), data.mass) @ data.mass
+            gains = completed(capped(self._gains(data)), data) @ data.mass
         elif np.isinf(gains).any():
             blocks = row_blocks(data.n_rows, len(gains))
             lines = ((self.sign * self.model_scores(data, rows), rows) for rows in blocks)
             gains = np.sum([capped(each) @ data.mass[rows] for each, rows in lines], axis=0)
         if data.present is not None:
             gains = np.where(data.mass @ data.present > 0, gains, -np.inf)
-        tied = np.flatnonzero(gains >= gains.max() - 1e-14 * abs(gains.max()))
-        return int(min(tied, key=lambda column: data.models[column]))
+        return gains
 
     def _gains(self, data: Dataset) -> Floats:
         """Models x rows, with higher better, and NaN where a forecast is missing."""

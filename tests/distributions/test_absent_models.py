@@ -62,3 +62,15 @@ def test_an_honest_test_set_in_which_a_model_mostly_skips_is_scored(api):
     evaluation = api.evaluate(fit, upload(api, "test", [0.5, 0.7, 3], [170])[0])
     assert by_kind(evaluation)["best"]["n_rows"] == 30
     assert "few-forecasts" not in codes(fit)
+
+
+def test_the_registry_concludes_no_more_from_three_rows_than_the_evaluation(api):
+    fit = api.fit(upload(api, "stacking", [0.5, 0.7, 0.7])[0], method="equal")
+    rows = [[None, 0.6 + row / 1000, -0.6] for row in range(40)]
+    rows[:3] = [[first, -first / 2, -first / 2] for first in (0.6, 0.8, 1.0)]
+    test = api.upload(rows, "test", scale="prediction", y=[0] * 40, missing="allow")
+    evaluation = api.evaluate(fit, test, confirm={"reason": "The rows are made up."})
+    best = by_kind(evaluation)["best"]
+    assert -4.3 < best["difference"] / best["standard_error"] < -2.1
+    version = api.register("sparse", fit)
+    assert "No clear difference from the best single model" in version["standing"]["summary"]

@@ -68,7 +68,7 @@ class Sample(NamedTuple):
         rows = np.flatnonzero(~np.isnan(self.values[:, columns]).any(axis=1))
         return Sample(
             tuple(self.models[at] for at in columns),
-            self.values[np.ix_(rows, columns)],
+            self.values[:, columns][rows],
             None if self.y is None else self.y[rows],
             -(-self.n_units * len(rows) // len(self.values)),
             None if self.record_counts is None else self.record_counts[rows],

@@ -37,6 +37,11 @@ def _against(kind: str, evaluations: Sequence[Evaluation]) -> Conclusion | None:
     if len(errors) < len(parts):
         return "no_clear_difference"
     total = sum(part.difference or 0.0 for part in parts)
-    freedom = sum(evaluation.n_units - 1 for evaluation in evaluations)
-    margin = math.hypot(*errors) * float(scipy.special.stdtrit(freedom, 0.975))
+    # Each interval tells its own degrees of freedom, which are few where a model skipped most rows.
+    freedom = sum(
+        scipy.special.stdtridf(0.975, (part.interval[1] - part.interval[0]) / 2 / error)
+        for part, error in zip(parts, errors, strict=True)
+        if part.interval and error
+    )
+    margin = math.hypot(*errors) * float(scipy.special.stdtrit(max(1.0, float(freedom)), 0.975))
     return judge((total - margin, total + margin), evaluations[0].better)

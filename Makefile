@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo serve test lint bench setup
+.PHONY: demo serve test test-r lint bench setup
 
 demo: setup
 	@$(BIN)/python examples/demo.py
@@ -13,6 +13,10 @@ serve: setup
 
 test: setup
 	$(BIN)/pytest -q -n 2
+
+# Needs R, with the packages that .ci/run names.
+test-r: setup
+	PYTHONPATH=. $(BIN)/python clients/r/check.py
 
 lint: setup
 	$(BIN)/ruff check .

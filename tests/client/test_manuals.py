@@ -1,12 +1,9 @@
-"""The code of docs/client.md and docs/r.md runs."""
+"""The code of docs/client.md runs. `make test-r` runs that of docs/r.md."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 from tests.client.fixtures import REMIFENTANIL, code_blocks
 
@@ -25,15 +22,3 @@ def test_the_shell_lines(client, monkeypatch):
     assert done.returncode == 0, done.stderr
     assert "Better than the best" in done.stdout
     assert done.stderr.startswith("would-spend-test-set: ")
-
-
-def test_the_r_lines(client):
-    packages = "library(httr2); library(curl); library(jsonlite); library(loo)"
-    if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", packages]):
-        pytest.skip("no R with httr2, curl, jsonlite and loo")
-    # The page uses the default project, which other tests of this server may share.
-    script = code_blocks("r.md", "r").replace("role =", f'project = "{client.project}", role =')
-    printed = subprocess.check_output(["Rscript", "-"], input=script, text=True, timeout=120)
-    (evaluation,) = client.evaluations()
-    assert (evaluation.n_rows, evaluation.checks) == (400, ["ids", "values"])
-    assert "would-spend-test-set" in printed

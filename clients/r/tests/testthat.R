@@ -1,0 +1,4 @@
+library(testthat)
+library(stackledger)
+
+test_check("stackledger")

@@ -12,7 +12,7 @@ from stackledger.stacking.challenge import chance_of_gain
 from stackledger.stacking.paired import paired_difference
 from stackledger.stacking.resampling import deal_folds
 from stackledger.stacking.scoring_rules.log_score import LogScore
-from tests.harness import ok
+from tests.harness import ok, refused
 
 WEEKS, PLACES = 52, 12
 WEEK, PLACE = np.divmod(np.arange(WEEKS * PLACES), PLACES)
@@ -127,3 +127,23 @@ def test_an_evaluation_allows_for_times_that_were_named_or_recognised(api, named
     assert by_week * (1 - 1e-9) <= found["standard_error"] < 2 * by_week
     assert fit["in_time"]
     assert ok(api.post(f"/v1/fits/{fit['id']}/verify"))["reproduced"]
+
+
+def epidemic(seed, weeks, spoil=lambda values: values):
+    """Places of all sizes grow together, and every forecast of a week misses by much the same."""
+    rng, (week, place) = np.random.default_rng(seed), np.divmod(np.arange(40 * len(weeks)), 40)
+    size = np.exp(place / 8 + np.array(weeks)[week] / 4)
+    misses = rng.normal(0, 0.25, len(weeks))[week, None] + rng.normal(0, 0.1, (len(week), 3))
+    times = {"origins": np.array(weeks)[week] - 1, "targets": np.array(weeks)[week]}
+    rows = {"y": size * rng.lognormal(0, 0.05, len(week)), "subjects": place, **times}
+    return {"values": spoil(size[:, None] * np.exp(misses)), "scale": "prediction", **rows}
+
+
+def test_a_few_weeks_that_drift_are_honest_and_a_wrong_scale_in_them_is_not(api):
+    fit = api.fit(api.upload(**epidemic(0, range(1, 7))))
+    for seed in range(1, 7):
+        test = api.upload(role="test", **epidemic(seed, range(5 + 2 * seed, 7 + 2 * seed)))
+        assert api.evaluate(fit, test)["look"] == 1
+    for at, spoil in enumerate((np.log, np.negative, lambda values: values * [1, 1, 1000])):
+        test = api.upload(role="test", **epidemic(9, [20 + at], spoil))
+        refused(api.try_evaluate(fit, test), 409, "implausible-test-set")

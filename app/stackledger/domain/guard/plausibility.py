@@ -6,7 +6,7 @@ and large, and is either extreme or removed by undoing a known mistake.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ _LEVELS = (np.arange(20) + 0.5) / 20
 _FEWEST_UNITS = 5
 _STRONG, _FAIR, _SLIGHT = 11.0, 8.5, 5.0  # evidence, as a log likelihood ratio
 _LARGE, _EXTREME = 0.35, 1.0  # distances, in which a factor of two is 0.69
+_FAR_NEARER, _OUT_OF_PROPORTION = 5.0, 10.0  # factors
 _HUGE = 1e120  # stands in for infinity, so that differences are numbers
 
 _Undos = dict[Callable[[Floats], Floats], str]  # and how the values look before it
@@ -62,6 +63,7 @@ class Sample(NamedTuple):
     y: Floats | None
     n_units: int
     record_counts: Floats | None
+    n_periods: int | None = None
 
     def shared_by(self, columns: list[int]) -> "Sample":
         """Those models, on the rows that all of them forecast."""
@@ -72,6 +74,7 @@ class Sample(NamedTuple):
             None if self.y is None else self.y[rows],
             -(-self.n_units * len(rows) // len(self.values)),
             None if self.record_counts is None else self.record_counts[rows],
+            self.n_periods,
         )
 
 
@@ -121,11 +124,17 @@ def _first_finding(stacking: Sample, test: Sample) -> tuple[Mask, str, str] | No
         return None
     # The rows of a subject are taken to be correlated by a half.
     units = np.array([[2 / (1 / one.n_units + 1 / len(one.values))] for one in (stacking, test)])
+    is_panel = test.y is not None and test.n_periods is not None and test.n_periods < units[1, 0]
+    if is_panel:
+        # Forecasts for one week all miss the same turn, so a week is worth about one unit.
+        units[1] = test.n_periods
     # However large one side is, a handful of units on the other proves little.
     units = np.fmin(units, 4 * units.min())
-    findings = _in_scores if test.y is None else _in_predictions
+    findings = (_in_scores if test.y is None else _in_predictions)(stacking, test, units)
+    if is_panel:
+        findings = chain(_against_outcomes(stacking, test), findings)
     with np.errstate(all="ignore"):
-        return next((each for each in findings(stacking, test, units) if each[0].any()), None)
+        return next((each for each in findings if each[0].any()), None)
 
 
 def _sorted(values: Floats) -> Floats:
@@ -250,6 +259,27 @@ def _in_scores(stacking: Sample, test: Sample, units: Floats) -> _Findings:
         yield apart & (moved >= moved.max() / 2), noun, _SHIFTED
     far = (levels.distance(1, levels.new) > _EXTREME) & (np.abs(levels.shift) > 2)
     yield levels.beyond_chance(far), noun, _SHIFTED
+
+
+def _against_outcomes(stacking: Sample, test: Sample) -> _Findings:
+    """What a few periods can show: predictions that an undo brings far nearer to their outcomes,
+    or whose size is out of all proportion to them, as in the stacking set it is not."""
+
+    def gains(one: Sample) -> Floats:
+        assert one.y is not None
+        tried = [one.values, *(undo(one.values) for undo in _PREDICTION_UNDOS)]
+        errors = np.median(np.nan_to_num(np.abs(tried - one.y[:, None]), nan=np.inf), axis=1)
+        ratio = np.abs(one.values).mean(axis=0) / np.abs(one.y).mean()
+        return np.vstack([errors[0] / errors[1:], np.fmax(ratio, 1 / ratio)])
+
+    looks = [f"look like the stacking set's {look}" for look in _PREDICTION_UNDOS.values()]
+    found = gains(test) / np.fmax(gains(stacking), 1)
+    for gain, cause in zip(found, [*looks, _RESCALED], strict=True):
+        yield (
+            gain > (_OUT_OF_PROPORTION if cause == _RESCALED else _FAR_NEARER),
+            "predictions",
+            cause,
+        )
 
 
 def _in_predictions(stacking: Sample, test: Sample, units: Floats) -> _Findings:

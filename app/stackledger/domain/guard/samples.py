@@ -23,12 +23,14 @@ def sample_of(content: Dataset, matrix: StoredMatrix, models: tuple[str, ...]) -
     sample = content.take_rows(rows[evenly_spread(len(rows), SAMPLED_ROWS)])
     sample = sample.on_working_scale().reduced().on_working_scale()
     n_subjects = -(-(matrix.declared.n_subjects or matrix.n_rows) * content.n_rows // matrix.n_rows)
+    times = sample.ids.get("targets", sample.ids.get("origins"))
     return Sample(
         models,
         sample.take_models(models).values,
         sample.y if sample.cell_type.needs_outcomes else None,
         min(sample.n_rows, n_subjects),
         sample.record_counts,
+        None if times is None else times.n_unique(),
     )
 
 

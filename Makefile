@@ -12,7 +12,7 @@ serve: setup
 	$(BIN)/stackledger serve
 
 test: setup
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # Needs R, with the packages that .ci/run names.
 test-r: setup

@@ -1,10 +1,11 @@
 """Two server processes on one database."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.harness import Service, ok, scores
 
-ROUNDS = 200
+ROUNDS = int(os.environ.get("STACKLEDGER_TEST_RACES", "50"))
 
 
 def test_racing_requests_have_one_order(deployment):

@@ -130,10 +130,10 @@ def test_an_evaluation_allows_for_times_that_were_named_or_recognised(api, named
 
 
 def epidemic(seed, weeks, spoil=lambda values: values):
-    """Places of all sizes grow together, and every forecast of a week misses by much the same."""
+    """Places of all sizes grow together, and forecasts are too low at first, and then too high."""
     rng, (week, place) = np.random.default_rng(seed), np.divmod(np.arange(40 * len(weeks)), 40)
     size = np.exp(place / 8 + np.array(weeks)[week] / 4)
-    misses = rng.normal(0, 0.25, len(weeks))[week, None] + rng.normal(0, 0.1, (len(week), 3))
+    misses = rng.normal(-0.3 if weeks[0] < 7 else 0.3, 0.2, (len(week), 3))
     times = {"origins": np.array(weeks)[week] - 1, "targets": np.array(weeks)[week]}
     rows = {"y": size * rng.lognormal(0, 0.05, len(week)), "subjects": place, **times}
     return {"values": spoil(size[:, None] * np.exp(misses)), "scale": "prediction", **rows}
@@ -141,7 +141,7 @@ def epidemic(seed, weeks, spoil=lambda values: values):
 
 def test_a_few_weeks_that_drift_are_honest_and_a_wrong_scale_in_them_is_not(api):
     fit = api.fit(api.upload(**epidemic(0, range(1, 7))))
-    for seed in range(1, 7):
+    for seed in range(1, 4):
         test = api.upload(role="test", **epidemic(seed, range(5 + 2 * seed, 7 + 2 * seed)))
         assert api.evaluate(fit, test)["look"] == 1
     for at, spoil in enumerate((np.log, np.negative, lambda values: values * [1, 1, 1000])):

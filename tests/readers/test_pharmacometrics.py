@@ -142,3 +142,13 @@ def test_a_table_of_predictions_is_read_over_its_pages_and_without_its_doses():
     assert table.y.tolist() == [at for at in range(1000) if at % 4]
     assert table.ids["subjects"].to_list()[2:4] == ["1", "2"]
     assert table.values[-1].tolist() == [999.5, 998.5]
+
+
+def test_a_table_keeps_people_apart_whose_ids_were_reused_or_rounded():
+    stated = {"unit": "observation", "scale": "prediction", "y_column": "DV", "models": ("PRED",)}
+    reused, rounded = (
+        dollar_table(["ID", "DV", "PRED"], [(subject, 1.5, 2.5) for subject in ids])
+        for ids in ((1, 1, 99999, 1, 1), (100101, 100102))
+    )
+    assert read(reused, **stated).ids["subjects"].to_list() == ["1", "1", "99999", "1#2", "1#2"]
+    assert "IDFORMAT" in refusal(rounded, **stated)

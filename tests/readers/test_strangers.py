@@ -34,6 +34,10 @@ def log_densities(seed):
         (predictions, lambda _, t: np.log1p(t.y.abs()) - 50, None),
         (predictions, lambda rng, _: rng.random(N), "another size"),
         (predictions, lambda rng, _: rng.uniform(0, 365, N), "another size"),
+        (predictions, lambda _, t: (1.02 * t.y).round(1), "function of the outcomes"),
+        (log_densities, lambda _, t: t.emax - t.linear, "'emax' less 'linear'"),
+        (log_densities, lambda _, t: np.exp(t.emax), "the density of 'emax'"),
+        (log_densities, lambda rng, _: -0.9 * rng.random(N), "another size"),
         (log_densities, lambda _, t: -2 * t.linear, "'linear' with the sign changed"),
         (log_densities, lambda rng, _: rng.normal(0.15, 0.15, N), "another size"),
     ],
@@ -55,7 +59,7 @@ def test_another_number_is_refused_until_it_has_a_role(make, column, words, seed
         (predictions, lambda _, t: t.ridge + 80),
         (predictions, lambda _, t: t.ridge),
         (predictions, lambda _, t: 0 * t.y + 100.5),
-        (predictions, lambda rng, t: t.y + rng.normal(0, 0.01, N)),
+        (predictions, lambda rng, t: t.y + rng.normal(0, 2, N)),
         (predictions, lambda rng, t: t.y + rng.normal(0, 70, N)),
         (log_densities, lambda _, t: 9 * (t.emax + 0.92) + 3),
         (log_densities, lambda rng, _: -3 - rng.exponential(size=N)),
@@ -69,6 +73,12 @@ def test_an_odd_model_is_still_a_model(make, column, seed):
         "extra"
         in read(content, scale="prediction" if make is predictions else "log_density").models
     )
+
+
+def test_other_scales_of_scores_are_judged_alike():
+    rng, table = log_densities(0)
+    content = (20 - 2 * table).assign(CL=rng.lognormal(0, 0.3, N)).to_csv(index=False)
+    assert "Column 'CL'" in refusal(content, scale="minus_two_log")
 
 
 def test_draws_by_observations_are_not_taken_for_units_by_models():

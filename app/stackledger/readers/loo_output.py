@@ -16,9 +16,9 @@ _COMPANIONS = {
 
 def loo_roles(grid: Grid, options: ReadOptions) -> Roles | None:
     """None for any other file, and where the options choose the columns themselves."""
-    header = set(grid.header)
+    header = set(grid.header).difference(options.ignore)
     found = [score for score, rest in _COMPANIONS.items() if score in header and rest & header]
-    if len(found) != 1 or options.models or options.value_column or options.ignore:
+    if len(found) != 1 or options.models or options.value_column:
         return None
     if options.scale != "log_density":
         raise InvalidInputError(

@@ -11,11 +11,11 @@ from stackledger.readers.extract import extract_table
 from stackledger.readers.formats import open_grid
 from stackledger.readers.grid import Grid
 from stackledger.readers.long_form import pivot
-from stackledger.readers.names import PART_COLUMN_NAMES
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.roles import assign_roles
 from stackledger.readers.table import Table
 from stackledger.readers.wording import quoted
+from stackledger.schemas.column_names import PART_COLUMN_NAMES
 from stackledger.schemas.columns import split_column
 
 _UNLIMITED = ReadLimits(sys.maxsize, sys.maxsize, sys.maxsize)

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from stackledger.errors import InvalidInputError
-from stackledger.readers.names import suggests_covariate, suggests_model, suggests_no_model
 from stackledger.readers.notation import MISSING, NUMBER_LIKE
 from stackledger.readers.strangers import are_draws, find_stranger
 from stackledger.readers.wording import quoted
+from stackledger.schemas.column_names import suggests_covariate, suggests_model, suggests_no_model
 from stackledger.stacking.arrays import Floats
 
 _FIRST_ROWS = 256

@@ -16,7 +16,6 @@ from stackledger.readers.ids import canonical_ids, counts_rows
 from stackledger.readers.long_form import pivot, refuse_undeclared_long_form
 from stackledger.readers.loo_output import loo_roles
 from stackledger.readers.model_names import name_models
-from stackledger.readers.names import is_unnamed
 from stackledger.readers.option_checks import (
     check_against_files,
     check_against_table,
@@ -29,6 +28,7 @@ from stackledger.readers.record_counts import is_record_counts, restore_constant
 from stackledger.readers.roles import assign_roles
 from stackledger.readers.stan import holds_draws, read_chains
 from stackledger.readers.table import Table, merge_readings
+from stackledger.schemas.column_names import is_unnamed
 from stackledger.schemas.columns import PART_MARK
 
 

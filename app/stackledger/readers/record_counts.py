@@ -13,12 +13,12 @@ import numpy as np
 from stackledger.errors import InvalidInputError
 from stackledger.readers.extract import extract_table
 from stackledger.readers.grid import Grid
-from stackledger.readers.names import folded
 from stackledger.readers.options import ReadLimits, ReadOptions
 from stackledger.readers.roles import Roles
 from stackledger.readers.rows import describe_row, positions_in, row_keys
 from stackledger.readers.table import Table
 from stackledger.readers.wording import listed, quoted
+from stackledger.schemas.column_names import folded
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.dataset import as_columns
 

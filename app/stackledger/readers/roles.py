@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.grid import Grid
-from stackledger.readers.names import MODEL_COLUMN_NAMES, PART_COLUMN_NAMES, folded, is_unnamed
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.wording import listed, quoted
+from stackledger.schemas.column_names import (
+    MODEL_COLUMN_NAMES,
+    PART_COLUMN_NAMES,
+    folded,
+    is_unnamed,
+)
 from stackledger.schemas.columns import FILE_OPTIONS, ID_COLUMNS, PART_MARK
 from stackledger.schemas.common import id_column_of
 from stackledger.stacking.cell_types import CELL_TYPES

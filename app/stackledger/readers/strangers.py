@@ -1,13 +1,15 @@
 """Columns of numbers that were taken for models, and that their values show to be none."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from itertools import chain, permutations
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
-from stackledger.readers.names import is_numbered_unit, suggests_model
 from stackledger.readers.wording import quoted
+from stackledger.schemas.column_names import is_numbered_unit, suggests_model
 from stackledger.stacking.arrays import Floats
+from stackledger.stacking.cell_types import CELL_TYPES
 
 FEWEST_ROWS, MOST_ROWS, MOST_SUSPECTS = 12, 500, 50
 # Rounding to three digits leaves a correlation above this.
@@ -37,8 +39,12 @@ def find_stranger(
     with np.errstate(all="ignore"):
         if scale == "prediction" and y is not None:
             return next(_among_predictions(names, values[rows], y[rows]), None)
-        if scale == "log_density":
-            return next(_among_log_densities(names, values[rows]), None)
+        if CELL_TYPES[scale].kind == "scores" and not CELL_TYPES[scale].has_parts:
+            logs = CELL_TYPES[scale].to_working(values[rows])
+            logs = logs[np.isfinite(logs).all(axis=1)]
+            if len(logs) >= FEWEST_ROWS:
+                found = chain(_derived_scores(names, logs), _unlike_scores(names, logs))
+                return next(found, None)
     return None
 
 
@@ -55,6 +61,11 @@ def _among_predictions(names: list[str], values: Floats, y: Floats) -> Iterator[
     order = np.argsort(losses, kind="stable")
     if not losses[order[0]] and len(np.unique(y)) >= FEWEST_ROWS:
         yield Stranger(names[order[0]], "it is a copy of the outcomes")
+    for pair in [(y, values), (_ranks(y), _ranks(values))][: 1 + (len(y) >= 50)]:
+        fit = np.nan_to_num(np.abs(_likeness(*pair)))
+        second, first = np.argsort(fit)[-2:]
+        if fit[first] > _EXACT and fit[second] < 0.99 and not _is_named(names, first, second):
+            yield Stranger(names[first], "it is a function of the outcomes")
     suspects = order[-MOST_SUSPECTS:]
     for model in order[:MOST_SUSPECTS]:
         worse = suspects[losses[suspects] > losses[model]]
@@ -69,7 +80,7 @@ def _among_predictions(names: list[str], values: Floats, y: Floats) -> Iterator[
     likeness, is_apart = _likeness(best, values), _are_apart(best, values)
     is_agreed = (likeness > 0.7).sum() > 1 and losses[order[0]] < 0.8 * y.var()
     for column in suspects:
-        if suggests_model(names[column], [names[order[0]]]):
+        if _is_named(names, column, order[0]):
             continue
         is_useless = np.abs(values[:, column] - y).mean() > 1.3 * np.abs(centre - y).mean()
         if (is_apart[column] and likeness[column] < 0.9) or (
@@ -78,24 +89,46 @@ def _among_predictions(names: list[str], values: Floats, y: Floats) -> Iterator[
             yield Stranger(names[column], _unlike(names[order[0]]))
 
 
-def _among_log_densities(names: list[str], values: Floats) -> Iterator[Stranger]:
-    middles = np.median(values, axis=0)
-    negative, positive = np.flatnonzero(middles < 0), np.flatnonzero(middles > 0)
-    if not len(negative):
-        return
-    top = negative[middles[negative].argmax()]
-    likeness = _likeness(values[:, top], values)
-    for column in positive:
-        cells = values[:, column]
-        for model in negative[_likeness(cells, values[:, negative]) < -_EXACT]:
+def _derived_scores(names: list[str], logs: Floats) -> Iterator[Stranger]:
+    middles, spreads = np.median(logs, axis=0), logs.std(axis=0)
+    negative = np.flatnonzero(middles < 0)
+    for column in np.flatnonzero(middles > 0)[:MOST_SUSPECTS]:
+        cells = logs[:, column]
+        for model in negative[_likeness(cells, logs[:, negative]) < -_EXACT]:
             yield Stranger(names[column], f"it is {quoted(names[model])} with the sign changed")
-        # A sharp model is positive too, but it has its long tail below, where the others fail.
-        is_sharp = likeness[column] > 0.7 or ((cells - cells.mean()) ** 3).mean() < -(
-            cells.std() ** 3
-        )
-        is_above = (cells > values[:, top]).mean() >= _NEARLY_ALL
-        if is_above and not is_sharp and not suggests_model(names[column], [names[top]]):
-            yield Stranger(names[column], _unlike(names[top]))
+        for model in negative[_likeness(cells, np.exp(logs[:, negative])) > _EXACT]:
+            if cells.max() <= np.exp(logs[:, model].max()) * 1.01:
+                yield Stranger(names[column], f"it is the density of {quoted(names[model])}")
+    # Of three columns where one is the difference of the others, the smallest is that one.
+    column, *others = np.argsort(np.abs(logs).mean(axis=0))[:MOST_SUSPECTS]
+    for one, other in permutations(others, 2):
+        if np.abs(logs[:, one] - logs[:, other] - logs[:, column]).max() < 0.01 * spreads[column]:
+            yield Stranger(names[column], f"it is {quoted(names[one])} less {quoted(names[other])}")
+
+
+def _unlike_scores(names: list[str], logs: Floats) -> Iterator[Stranger]:
+    """Only one that is above the models can do harm. A sharp model is above them too, but it has
+    their pattern, or a long tail below."""
+    middles = np.median(logs, axis=0)
+    has_tail = ((logs - logs.mean(axis=0)) ** 3).mean(axis=0) < -(logs.std(axis=0) ** 3)
+    by_height = np.argsort(-middles)
+    for column in by_height[~has_tail[by_height]][:MOST_SUSPECTS]:
+        likeness = _likeness(logs[:, column], logs)
+        below = by_height[(logs[:, [column]] > logs[:, by_height]).mean(axis=0) >= _NEARLY_ALL]
+        models = below[has_tail[below] | ((middles[below] < 0) & (middles[column] > 0))]
+        if not len(models) or (likeness[models] > 0.7).any() or _is_named(names, column, models[0]):
+            continue
+        is_agreed = (_likeness(logs[:, models[0]], logs) > 0.7).sum() > 1
+        if is_agreed or middles[models[0]] < 0 < middles[column]:
+            yield Stranger(names[column], f"{_unlike(names[models[0]])}, or lack a Jacobian")
+
+
+def _is_named(names: list[str], column: SupportsIndex, model: SupportsIndex) -> bool:
+    return suggests_model(names[column], [names[model]])
+
+
+def _ranks(values: Floats) -> Floats:
+    return values.argsort(axis=0).argsort(axis=0).astype(np.float64)
 
 
 def _unlike(model: str) -> str:

@@ -101,7 +101,8 @@ def _news(table: pl.DataFrame, known: Outcomes, start: str) -> Iterator[tuple[st
     else:
         # The file does not say when it knew what. An outcome is taken as known on its own date,
         # and a revision on the file's last date, or else now.
-        last, now = pl.lit(table["targets"].max()), datetime.now(UTC).isoformat()
+        now = datetime.now(UTC).isoformat()
+        last = pl.lit(table["targets"].filter(table["targets"] < now).max(), pl.String)
         revised = pl.when(last > pl.col("since")).then(last).otherwise(pl.lit(now))
         table = table.filter(pl.col("y").ne_missing(pl.col("was")))
         # No round tells apart those from before the first, so they go together.

@@ -9,6 +9,7 @@ import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers import level_keys
+from stackledger.schemas.column_names import refuse_other_columns
 from stackledger.schemas.columns import PART_MARK
 from stackledger.stacking.arrays import Floats
 
@@ -22,6 +23,8 @@ def read_table(path: Path) -> pl.DataFrame:
                 table = (pl.read_parquet if path.suffix == ".parquet" else pl.read_ipc)(file)
         else:
             table = pl.read_csv(path.read_bytes(), infer_schema=False)
+        if twice := [name for name in table.columns if name.endswith("_duplicated_0")]:
+            raise InvalidInputError(f"{path} has two columns {twice[0].rsplit('_', 2)[0]!r}.")
         table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
         # R writes its row names under an empty heading.
         return table.rename(str.strip).drop("", strict=False)
@@ -61,8 +64,8 @@ def split_ids(
 
 
 def wide_cells(table: pl.DataFrame, path: Path, parts: Sequence[str]) -> tuple[list[str], Floats]:
-    if strays := {"y", "origin", "horizon"}.intersection(table.columns):
-        raise InvalidInputError(f"{path}: {min(strays)!r} would be taken for a model. Remove it.")
+    whole = (name for name in table.columns if PART_MARK not in name)
+    refuse_other_columns(whole, f"Remove it from {path}, or rename it.")
     columns = {name: numbers(table[name], path).to_numpy() for name in table.columns}
     if not any(parts and PART_MARK in name for name in columns):
         return table.columns, np.array(list(columns.values())).T

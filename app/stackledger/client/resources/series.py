@@ -5,6 +5,8 @@ from typing import Any
 from stackledger.client.resources.connection import Connection, Result, Tags
 from stackledger.client.results import Release, Round, Series, SeriesSettings
 from stackledger.client.sending.encoding import api_path, plain
+from stackledger.errors import InvalidInputError
+from stackledger.schemas.column_names import refuse_other_columns
 from stackledger.schemas.series import Outcomes, SeriesScale
 
 SeriesRef = str | SeriesSettings | Series
@@ -47,8 +49,15 @@ class SeriesResource(Connection):
             import numpy as np
 
             models = list(models or values)
+            orders = [values[model].index for model in models if hasattr(values[model], "iloc")]
+            if not all(order.equals(orders[0]) for order in orders):
+                raise InvalidInputError(
+                    "The models' indexes differ. Align them, as `pandas.DataFrame(values)` does."
+                )
             values = np.stack([np.asarray(values[model], float) for model in models], axis=1)
         elif hasattr(values, "columns"):
+            if models is None:
+                refuse_other_columns(map(str, values.columns), "List the models in `models`.")
             models = list(values.columns if models is None else models)
             values = values[models].to_numpy()
         body = {"origin": _labels(origin), "models": models, "values": values}

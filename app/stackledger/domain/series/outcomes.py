@@ -92,6 +92,14 @@ class Releasing(Writing[_Plan, Release]):
                 f"{len(strays):,} of {len(before):,} outcomes match no row of any round, such as "
                 f"{named[0]}. They are kept, and count once a round forecasts them."
             )
+        later = timeline.releases(series_releases.c.as_of > time_key(sent.time))
+        standing = latest_of(later, units.keys, units.times)
+        if n_outranked := np.count_nonzero(~np.isnan(standing) & ~are_alike(standing, sent.values)):
+            warnings["revised-later"] = (
+                f"{n_outranked:,} of these outcomes have another value under a later `as_of`, "
+                "which the scores go on using. To correct that, send an `as_of` after "
+                f"{later[0].facts.as_of}."
+            )
         if n_early := np.count_nonzero(units.times > time_key(sent.time)):
             warnings["known-before-target"] = (
                 f"{n_early:,} outcomes are for targets after {sent.time}. Rounds after that time "

@@ -1,6 +1,7 @@
 """From what a caller sent to what is stored, which no order or spelling of the input changes."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,14 @@ from stackledger.domain.rounds.units import Units
 from stackledger.domain.series.creating import learner_and_rule
 from stackledger.domain.series.requests import OutcomesRequest, RoundRequest
 from stackledger.errors import InvalidInputError, LimitExceededError
-from stackledger.readers import canonical_ids
+from stackledger.readers import canonical_ids, moments_of
 from stackledger.stacking import CELL_TYPES, Dataset
 from stackledger.stacking.arrays import Floats, Indices, Mask
 from stackledger.stacking.cell_types.cell_type import MAX_MAGNITUDE
 from stackledger.stacking.series.learner import MOST_MODELS
 from stackledger.stacking.series.lessons import present
+
+_LONG_AFTER = timedelta(days=300)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +127,8 @@ def _read_rows(
             f"{field} is {time}, and the targets are such as {targets[0]}. Write them all as "
             "dates, or all as numbers. A target is the time that a row is for, not its horizon."
         )
+    if not is_number(time):
+        _refuse_mistyped_year(field, time, targets)
     subjects = None
     if request.subjects is not None:
         subjects = canonical_ids(_ids("subjects", request.subjects, n_rows, timeline))
@@ -136,6 +141,15 @@ def _read_rows(
             row=int(other),
         )
     return time, units, order
+
+
+def _refuse_mistyped_year(field: str, time: str, targets: pl.Series) -> None:
+    """It could not be taken back, and would outrank every correction. Simulations may run ahead."""
+    moment, last = moments_of(pl.Series([time]))[0], moments_of(targets.unique()).sort()[-1]
+    if moment > max(datetime.now(UTC).replace(tzinfo=moment.tzinfo), last + _LONG_AFTER):
+        raise InvalidInputError(
+            f"{field} is {time}, which has not come yet and is long after every target. Correct it."
+        )
 
 
 def _ids(field: str, cells: list[Any], n_rows: int, timeline: Timeline) -> pl.Series:

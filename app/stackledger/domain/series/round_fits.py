@@ -11,10 +11,12 @@ from stackledger.domain.ledger.chain import Action, LockedChain
 from stackledger.domain.ledger.hashed_rows import new_record, write_record
 from stackledger.domain.rounds.records import RoundDocument, StoredRound
 from stackledger.domain.rounds.timeline import Timeline, find_timeline
+from stackledger.domain.rounds.units import time_key
 from stackledger.domain.series.creating import options_of
 from stackledger.domain.series.learning import State, learn
 from stackledger.domain.series.requests import RoundRequest
 from stackledger.schemas.fits import FitSummary, Reproduction
+from stackledger.schemas.misspelling import find_misspelling
 from stackledger.stacking import CELL_TYPES, Stack
 from stackledger.stacking.arrays import Floats
 from stackledger.stacking.combiners import fields_for_fit
@@ -55,6 +57,13 @@ def record_fit(
             "weights are equal."
         )
         warnings.append({"code": "nothing-learnt", "message": message})
+    previous = timeline.last_round(before=time_key(facts.origin))
+    if previous and (found := find_misspelling(previous.facts.models, facts.models)):
+        message = (
+            f"{found[1]!r} starts as a new model, and {found[0]!r} is absent. If they are one, "
+            "send the round again under the old name, before its outcomes come."
+        )
+        warnings.append({"code": "renamed-model", "message": message})
     options = dict.fromkeys(FIT_OPTIONS) | options_of(series)
     place = {"name": series.name, "origin": facts.origin, "status": facts.status}
     fit = FitSummary.model_validate(

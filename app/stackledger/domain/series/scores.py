@@ -1,6 +1,7 @@
 """How a series has done, against the latest outcomes. Nothing of this is stored."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, get_args
 
 import numpy as np
@@ -37,7 +38,7 @@ def _score(timeline: Timeline) -> Series:
     baselines = ["mean"] if timeline.settings.classes else ["mean", "median"]
     by_status: dict[str, defaultdict[tuple[str, str | None], list[Floats]]]
     by_status = {status: defaultdict(list) for status in get_args(RoundStatus)}
-    for each, y in zip(rounds, timeline.outcomes(each.units for each in rounds), strict=True):
+    for each, y in zip(rounds, _unseen_outcomes(timeline, rounds), strict=True):
         brief = RoundScore(
             **each.facts.model_dump(include={"origin", "status", "n_rows"}),
             fit_id=each.row.fit_id,
@@ -61,6 +62,18 @@ def _score(timeline: Timeline) -> Series:
     basis, track = next(((s, track) for s, track in tracks.items() if track), (None, None))
     headline = {"basis": basis, "mean_score": track and track.mean_score, "rounds": briefs}
     return Series.model_validate(dict(timeline.settings) | tracks | headline)
+
+
+def _unseen_outcomes(timeline: Timeline, rounds: list[StoredRound]) -> Iterator[Floats]:
+    """NaN where a round's own weights had learnt from the outcome, through an earlier round."""
+    forecast: set[int] = set()
+    for each, y in zip(rounds, timeline.outcomes(each.units for each in rounds), strict=True):
+        keys = each.units.keys.tolist()
+        if each.facts.status == "replayed" and not forecast.isdisjoint(keys):
+            (known,) = timeline.outcomes([each.units], before=each.row.origin)
+            y[~np.isnan(known) & [key in forecast for key in keys]] = np.nan
+        forecast.update(keys)
+        yield y
 
 
 def _totals(timeline: Timeline, stored: StoredRound, y: Floats) -> Floats:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.text import Text, decode
 from stackledger.readers.formats.text_rows import Layout, Record
-from stackledger.readers.grid import Cells, Grid, Wanted
-from stackledger.readers.names import folded
+from stackledger.readers.grid import Cells, Grid, Wanted, place
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import quoted
+from stackledger.schemas.column_names import folded
 
 _TITLE = re.compile(r"\s*TABLE NO\.\s*([0-9]{1,9})\s*:?\s*(.*?)(: Problem=.*)?$")
 _is_zero = re.compile(r"[-+]?0*\.?0*([eE][-+]?[0-9]+)?").fullmatch
@@ -79,7 +79,7 @@ def _objectives(layout: Layout, name: str) -> Grid:
     def load(wanted: Wanted) -> Cells:
         wanted.check_rows(len(layout.sample))
         observed = []
-        for record in _individuals(layout, subject, objective):
+        for record in (record for record, is_first in _individuals(layout) if is_first):
             # A subject with no observations has zeros, which would read as density 1.
             cells = record.cells[subject + 1 :] if name == "OBJ" else record.cells[objective:][:1]
             if len(record.cells) == len(layout.header) and all(map(_is_zero, cells)):
@@ -92,22 +92,29 @@ def _objectives(layout: Layout, name: str) -> Grid:
     return Grid(layout.file, ["ID", name], [True, True], load)
 
 
-def _individuals(layout: Layout, subject: int, objective: int) -> Iterator[Record]:
-    """NONMEM starts a new one whenever ID changes, so an ID that comes again is someone else."""
-    seen: Counter[str] = Counter()
-    last = None
+def _individuals(layout: Layout) -> Iterator[tuple[Record, bool]]:
+    """Each record, and whether it is an individual's first. NONMEM starts a new one whenever ID
+    changes, so an ID that comes again is someone else."""
+    subject, seen, last = layout.header.index("ID"), Counter[str](), None
     for record in layout.sample:
         if len(record.cells) != len(layout.header):
-            yield record
-        elif (own := (record.cells[subject], record.cells[objective])) != last:
-            last, name = own, _plain(own[0])
-            seen[name] += 1
-            record.cells[subject] = name if seen[name] == 1 else f"{name}#{seen[name]}"
-            yield record
+            yield record, True
+            continue
+        name = _plain(record.cells[subject])
+        if "E" in record.cells[subject] and len(name) >= record.cells[subject].index("E"):
+            raise InvalidInputError(
+                f"In {place(layout.file, record.line)}, the ID has been rounded. Write the table "
+                "with IDFORMAT=I, or a wider FORMAT.",
+                file=layout.file.name,
+            )
+        is_first, last = name != last or bool(layout.file.method), name
+        seen[name] += is_first
+        record.cells[subject] = name if seen[name] == 1 else f"{name}#{seen[name]}"
+        yield record, is_first
 
 
 def _plain(number: str) -> str:
-    """$TABLE writes ID 7 as 7.0000E+00."""
+    """$TABLE writes 7 as 7.0000E+00."""
     try:
         return repr(float(number)).removesuffix(".0") if "E" in number.upper() else number
     except ValueError:
@@ -129,7 +136,7 @@ def _records(layout: Layout, options: ReadOptions) -> Grid:
     def load(wanted: Wanted) -> Cells:
         wanted.check_rows(len(layout.sample))
         observed = []
-        for record in layout.sample:
+        for record, _ in _individuals(layout):
             if len(record.cells) == len(header):
                 if not all(_is_zero(record.cells[at]) for at in flags):
                     file.skip(record.line)

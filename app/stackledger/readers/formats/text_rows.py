@@ -11,7 +11,6 @@ import polars as pl
 
 from stackledger.errors import InvalidInputError
 from stackledger.readers.grid import Batch, Cells, Grid, Wanted, place
-from stackledger.readers.names import ID_NAMES, folded
 from stackledger.readers.notation import (
     Notation,
     infer_notation,
@@ -21,6 +20,7 @@ from stackledger.readers.notation import (
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import quoted
+from stackledger.schemas.column_names import ID_NAMES, folded
 from stackledger.stacking.arrays import Indices
 
 FIRST_RECORDS = 200

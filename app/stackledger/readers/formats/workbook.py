@@ -11,11 +11,11 @@ import polars as pl
 from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.text_rows import FIRST_RECORDS, Record, find_layout
 from stackledger.readers.grid import Cells, Grid, Wanted
-from stackledger.readers.names import folded
 from stackledger.readers.notation import PADDING, Notation
 from stackledger.readers.options import ReadLimits, ReadOptions, Source
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import listed, quoted, refusing_damage
+from stackledger.schemas.column_names import folded
 
 _BLOCK_BYTES = 1 << 18
 # The reader keeps every cell of a sheet's bounding box, filled or not, and gives each cell its

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from stackledger.errors import InvalidInputError
 
 ID_NAMES = ("subject", "observation", "id")
 MODEL_COLUMN_NAMES = ("model", "model_name", "candidate", "variable", "name")
@@ -25,10 +28,11 @@ _COVARIATE = re.compile(
     r"(age|sex|weight|wt|bmi|height|dose|conc|concentration|day|week|month|year|n|count|group|site"
     rf"|patient|subject){_SUFFIX}|.+_year"
 )
+_OF_A_ROUND = (*ID_NAMES, "y", "origin", "horizon", "location", "as_of")
 _A_MODEL = re.compile(
     r"(.*_)?(model|mod|m|k_?nn|\d*nn|nearest|neighbou?rs?|(decision)?tree|stump|cart|rpart|dt|rf"
     r"|forest|sv[mcr]|bayes|nb|glm|gbm|xgb|clf|classifier|pred|prediction|baseline|constant|null"
-    r"|naive|dummy|random|noise|noisy|bad|poor|weak|biased|junk)"
+    r"|naive|dummy|random|noise|noisy|bad|poor|weak|biased|junk|persistence|climatology|seasonal)"
     r"\d*(_.*)?"
 )
 
@@ -53,6 +57,13 @@ def suggests_no_model(name: str) -> bool:
 
 def suggests_covariate(name: str) -> bool:
     return _COVARIATE.fullmatch(_words(name)) is not None
+
+
+def refuse_other_columns(names: Iterable[str], remedy: str) -> None:
+    """For a round, where every column is taken for a model and no numbers can show otherwise."""
+    for name in names:
+        if folded(name) in _OF_A_ROUND or suggests_no_model(name) or suggests_covariate(name):
+            raise InvalidInputError(f"Column {name!r} would be taken for a model. {remedy}")
 
 
 def suggests_model(name: str, models: list[str]) -> bool:

@@ -27,7 +27,7 @@ def spread_in_time(totals: Floats, masses: Floats) -> Spread:
 
     Cosine waves split the variance by speed. All of them together give the error by period, and the
     slowest few give one that holds where neighbours depend on each other (the equal-weighted cosine
-    estimator of Lazarus, Lewis, Stock and Watson, 2018). The larger is the answer.
+    estimator). The larger is the answer.
     """
     count = len(totals)
     residuals = totals - masses * (totals.sum() / masses.sum())

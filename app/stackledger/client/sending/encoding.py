@@ -9,6 +9,7 @@ from datetime import date
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_json
 
 from stackledger.errors import InvalidInputError
 from stackledger.schemas.common import SLUG_PATTERN
@@ -37,7 +38,10 @@ def form_fields(fields: Mapping[str, Any]) -> dict[str, list[bytes]]:
 
 def json_text(value: Any) -> str:
     # A NaN goes out as NaN, to be refused by name. As null it would mean "use the default".
-    return json.dumps(value, separators=(",", ":"))
+    try:
+        return to_json(value, inf_nan_mode="constants").decode()
+    except PydanticSerializationError as error:
+        raise InvalidInputError(f"This cannot be sent as JSON: {error}") from None
 
 
 def plain(value: Any) -> Any:

@@ -275,3 +275,13 @@ def test_the_service_never_disagrees_with_the_model(shared_service):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Guard(shared_service), settings=budget)
+
+
+def test_a_refusal_of_a_pool_leaves_doubted_rows_out_of_those_that_it_offers(api):
+    fit = api.declare({"m0": 0.5, "m1": 0.5})
+    tests = [api.upload(VALUES["twins"][rows * 2], "test") for rows in ([0, 1], [0, 1, 5])]
+    tests.append(api.upload(VALUES["ours"][:2], "test"))
+    ok(api.try_spend(tests[-1], tests[-1]))
+    problem = refused(api.try_pool(fit, *tests), 409, "overlap-undecided")
+    scored = ok(api.try_pool(fit, *tests, exclude_touched=True))
+    assert problem["n_untouched"] == scored["n_rows"] == 6

@@ -186,8 +186,11 @@ class GuardedScoring(ABC, Generic[Result, View]):
             admission = self._application.admit(histories)
         except OverlapUndecidedError:
             # A record from before such overlaps were looked for is still a repeat. It says so.
-            if repeats := known(replace(self._application, minds_doubts=False).admit(histories)):
-                return repeats
+            # Any refusal of this second try would count the doubted rows as usable.
+            with suppress(RefusedError):
+                trusting = replace(self._application, minds_doubts=False)
+                if repeats := known(trusting.admit(histories)):
+                    return repeats
             raise
         if repeats := known(admission):
             return repeats

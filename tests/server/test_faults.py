@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.conftest import BACKENDS
 from tests.harness import LONG_JOB, Deployment, ok, refused, scores
 from tests.server.peers import postgres_cluster, program
 from tests.server.traffic import assert_kept, run_pipeline
@@ -43,6 +44,7 @@ def test_a_full_disk(small_disk, tmp_path):
         assert api.verification()["valid"]
 
 
+@pytest.mark.skipif("postgresql" not in BACKENDS, reason="needs STACKLEDGER_TEST_POSTGRES")
 def test_postgresql_crashes_and_comes_back(tmp_path):
     with postgres_cluster() as cluster, Deployment("postgresql", tmp_path, cluster.url) as site:
         api, acknowledged = site.server().in_new_project("trial"), []

@@ -1,7 +1,7 @@
 """Columns of numbers that were taken for models, and that their values show to be none."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain, permutations
+from itertools import chain
 from typing import NamedTuple, SupportsIndex
 
 import numpy as np
@@ -100,9 +100,12 @@ def _derived_scores(names: list[str], logs: Floats) -> Iterator[Stranger]:
             if cells.max() <= np.exp(logs[:, model].max()) * 1.01:
                 yield Stranger(names[column], f"it is the density of {quoted(names[model])}")
     # Of three columns where one is the difference of the others, the smallest is that one.
-    column, *others = np.argsort(np.abs(logs).mean(axis=0))[:MOST_SUSPECTS]
-    for one, other in permutations(others, 2):
-        if np.abs(logs[:, one] - logs[:, other] - logs[:, column]).max() < 0.01 * spreads[column]:
+    smallest = np.argsort(np.abs(logs).mean(axis=0))[:MOST_SUSPECTS]
+    column, others, near = smallest[0], smallest[1:], 0.01 * spreads[smallest[0]]
+    head = logs[:3, others]
+    fits_at_first = np.abs(head[:, :, None] - head[:, None] - logs[:3, [column], None]) < near
+    for one, other in others[np.argwhere(fits_at_first.all(axis=0))]:
+        if np.abs(logs[:, one] - logs[:, other] - logs[:, column]).max() < near:
             yield Stranger(names[column], f"it is {quoted(names[one])} less {quoted(names[other])}")
 
 
@@ -110,7 +113,8 @@ def _unlike_scores(names: list[str], logs: Floats) -> Iterator[Stranger]:
     """Only one that is above the models can do harm. A sharp model is above them too, but it has
     their pattern, or a long tail below."""
     middles = np.median(logs, axis=0)
-    has_tail = ((logs - logs.mean(axis=0)) ** 3).mean(axis=0) < -(logs.std(axis=0) ** 3)
+    centred = logs - logs.mean(axis=0)
+    has_tail = (centred * centred * centred).mean(axis=0) < -(logs.std(axis=0) ** 3)
     by_height = np.argsort(-middles)
     for column in by_height[~has_tail[by_height]][:MOST_SUSPECTS]:
         likeness = _likeness(logs[:, column], logs)

@@ -66,16 +66,15 @@ def _among_predictions(names: list[str], values: Floats, y: Floats) -> Iterator[
         second, first = np.argsort(fit)[-2:]
         if fit[first] > _EXACT and fit[second] < 0.99 and not _is_named(names, first, second):
             yield Stranger(names[first], "it is a function of the outcomes")
-    suspects = order[-MOST_SUSPECTS:]
+    suspects, standard = order[-MOST_SUSPECTS:], _standardised(values)
+    # The errors of a flat forecast are the outcomes again, as a good forecast is.
+    is_like_outcomes = np.abs(_standardised(y) @ standard) > _EXACT
     for model in order[:MOST_SUSPECTS]:
-        worse = suspects[losses[suspects] > losses[model]]
+        worse = suspects[(losses[suspects] > losses[model]) & ~is_like_outcomes[suspects]]
         for words, error in _ERRORS.items():
-            for column in worse[
-                np.abs(_likeness(error(y, values[:, model]), values[:, worse])) > _EXACT
-            ]:
-                # The errors of a flat forecast are the outcomes again, as a good forecast is.
-                if not abs(_likeness(y, values[:, [column]])[0]) > _EXACT:
-                    yield Stranger(names[column], f"it is the {words} of {quoted(names[model])}")
+            likeness = _standardised(error(y, values[:, model])) @ standard[:, worse]
+            for column in worse[np.abs(likeness) > _EXACT]:
+                yield Stranger(names[column], f"it is the {words} of {quoted(names[model])}")
     best, centre = values[:, order[0]], np.median(y)
     likeness, is_apart = _likeness(best, values), _are_apart(best, values)
     is_agreed = (likeness > 0.7).sum() > 1 and losses[order[0]] < 0.8 * y.var()
@@ -146,6 +145,10 @@ def _are_apart(line: Floats, columns: Floats) -> Floats:
 
 def _likeness(line: Floats, columns: Floats) -> Floats:
     """The correlation with each column. NaN for a constant, which so meets no condition."""
-    line, columns = line - line.mean(), columns - columns.mean(axis=0)
-    sizes = np.where(np.ptp(columns, axis=0) > 0, np.linalg.norm(columns, axis=0), np.nan)
-    return np.asarray(line @ columns / (np.linalg.norm(line) * sizes))
+    return _standardised(line) @ _standardised(columns)
+
+
+def _standardised(columns: Floats) -> Floats:
+    centred = columns - columns.mean(axis=0)
+    sizes = np.where(np.ptp(centred, axis=0) > 0, np.linalg.norm(centred, axis=0), np.nan)
+    return np.asarray(centred / sizes)

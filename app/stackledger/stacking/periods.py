@@ -16,7 +16,7 @@ class Spread(NamedTuple):
     error: float
     """The standard error of a total."""
 
-    freedom: int
+    freedom: float
 
     def margin(self, level: float = 0.95) -> float:
         return self.error * float(scipy.special.stdtrit(self.freedom, (1 + level) / 2))

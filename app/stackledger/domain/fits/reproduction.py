@@ -27,11 +27,8 @@ def reproduce_fit(store: Store, caller: Caller, fit_id: str) -> Reproduction:
         refit = stacking.fit(data, recipe_of(stored))
         same_forecasts = data is None or _agree(combiner_of(stored), refit.stack, data)
     before, after = _coefficients(stored), _coefficients(refit)
-    weight_difference = (
-        max(abs(before.get(key, 0) - after.get(key, 0)) for key in before | after)
-        if before | after
-        else 0.0
-    )
+    moves = (abs(before.get(key, 0) - after.get(key, 0)) for key in before | after)
+    weight_difference = max(moves, default=0.0)
     same_intercept = _close(stored.intercept, refit.intercept)
     objective_difference = None
     if stored.objective is not None and refit.objective is not None:

@@ -8,6 +8,7 @@ import scipy
 
 from stackledger.schemas.conclusions import BASELINES, Conclusion, judge, overall
 from stackledger.schemas.evaluations import BatchScore, Evaluation
+from stackledger.stacking.periods import Spread
 from stackledger.stacking.verdict import IMPOSSIBLE, NO_BASELINE, lead
 
 
@@ -43,5 +44,5 @@ def _against(kind: str, evaluations: Sequence[Evaluation]) -> Conclusion | None:
         for part, error in zip(parts, errors, strict=True)
         if part.interval and error
     )
-    margin = math.hypot(*errors) * float(scipy.special.stdtrit(max(1.0, float(freedom)), 0.975))
+    margin = Spread(math.hypot(*errors), max(1.0, float(freedom))).margin()
     return judge((total - margin, total + margin), evaluations[0].better)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from stackledger.errors import InvalidInputError
 from stackledger.readers.formats.text import Text, decode
 from stackledger.readers.formats.text_rows import Layout, Record
-from stackledger.readers.grid import Cells, Grid, Wanted, place
+from stackledger.readers.grid import Batch, Cells, Grid, Wanted, place
 from stackledger.readers.options import ReadOptions
 from stackledger.readers.table import FileReading
 from stackledger.readers.wording import quoted
 from stackledger.schemas.column_names import folded
+from stackledger.stacking.arrays import Indices
 
 _TITLE = re.compile(r"\s*TABLE NO\.\s*([0-9]{1,9})\s*:?\s*(.*?)(: Problem=.*)?$")
 _is_zero = re.compile(r"[-+]?0*\.?0*([eE][-+]?[0-9]+)?").fullmatch
@@ -64,8 +65,6 @@ def open_nonmem(text: Text, options: ReadOptions) -> Grid:
     file.method = step.method or None
     rows = [record for record in step.records if record.cells != top.cells]
     layout = Layout(file, top.cells, top.line + 1, rows)
-    for record in rows:
-        record.cells[:] = [_BARE_EXPONENT.sub("E", cell) for cell in record.cells]
     objective = next((name for name in ("OBJ", "OBJI") if name in top.cells), None)
     if objective and (step.method or options.scale == "minus_two_log"):
         return _objectives(layout, objective)
@@ -86,10 +85,18 @@ def _objectives(layout: Layout, name: str) -> Grid:
                 layout.file.skip(record.line)
             else:
                 observed.append(record)
-        batch, lines = layout.batch(observed, Wanted([objective], [subject], wanted.check_rows))
+        batch, lines = _batch(layout, observed, Wanted([objective], [subject], wanted.check_rows))
         return Cells(len(lines), [{0: batch[subject], 1: batch[objective]}], lines)
 
     return Grid(layout.file, ["ID", name], [True, True], load)
+
+
+def _batch(layout: Layout, records: list[Record], wanted: Wanted) -> tuple[Batch, Indices]:
+    """Only the numbers that are read are respelled: a .phi file has hundreds of others."""
+    for record in records:
+        for at in wanted.numbers if len(record.cells) == len(layout.header) else ():
+            record.cells[at] = _BARE_EXPONENT.sub("E", record.cells[at])
+    return layout.batch(records, wanted)
 
 
 def _individuals(layout: Layout) -> Iterator[tuple[Record, bool]]:
@@ -144,7 +151,7 @@ def _records(layout: Layout, options: ReadOptions) -> Grid:
                 for at in wanted.labels:
                     record.cells[at] = _plain(record.cells[at])
             observed.append(record)
-        batch, lines = layout.batch(observed, wanted)
+        batch, lines = _batch(layout, observed, wanted)
         return Cells(len(lines), [batch], lines)
 
     return Grid(file, header, [True] * len(header), load)
